@@ -1,0 +1,1 @@
+"""Evidence for auditors: search, export, reports, metrics and retention."""

@@ -1,0 +1,1 @@
+"""Tells people and systems that a request needs them."""

@@ -1,0 +1,1 @@
+"""Gateway operations: actions that Fourfold runs with its own credential."""

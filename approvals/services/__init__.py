@@ -1,0 +1,1 @@
+"""Every change to a request. Each writes its data and its event in one transaction."""

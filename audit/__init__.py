@@ -1,0 +1,1 @@
+"""The audit trail: events, their sealing, and the erasure of their content."""

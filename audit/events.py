@@ -1,0 +1,77 @@
+"""Every kind of event. The recorder refuses any other."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Kind(models.TextChoices):
+    REQUEST_PROPOSED = "request.proposed", _("Proposed")
+    REQUEST_DENIED = "request.denied", _("Denied by policy")
+    REQUEST_QUEUED = "request.queued", _("Sent for review")
+    REQUEST_APPROVED = "request.approved", _("Approved")
+    REQUEST_REJECTED = "request.rejected", _("Rejected")
+    REQUEST_CHANGES_REQUESTED = "request.changes_requested", _("Changes requested")
+    REQUEST_REOPENED = "request.reopened", _("Waiting again")
+    REQUEST_ESCALATED = "request.escalated", _("Escalated")
+    REQUEST_EXPIRED = "request.expired", _("Expired")
+    REQUEST_CANCELLED = "request.cancelled", _("Cancelled")
+    REQUEST_INVALIDATED = "request.invalidated", _("Invalidated")
+    REQUEST_REPEATED = "request.repeated", _("Proposed again with the same key")
+    REQUEST_CLAIMED = "request.claimed", _("Claimed")
+    REQUEST_CLAIM_REFUSED = "request.claim_refused", _("Claim refused")
+    REQUEST_EXECUTED = "request.executed", _("Executed")
+    REQUEST_FAILED = "request.failed", _("Failed")
+    REQUEST_NEEDS_ATTENTION = "request.needs_attention", _("Needs attention")
+    REQUEST_LATE_RECEIPT = "request.late_receipt", _("Late receipt kept")
+    REQUEST_RESOLVED = "request.resolved", _("Resolved by a person")
+    REQUEST_BLOCK_LIFTED = "request.block_lifted", _("Block lifted")
+    REQUEST_REVEALED = "request.revealed", _("Sensitive values revealed")
+
+    DECISION_APPROVED = "decision.approved", _("Approval given")
+    DECISION_WITHDRAWN = "decision.withdrawn", _("Approval withdrawn")
+
+    GATEWAY_STEP = "gateway.step", _("Gateway step")
+
+    POLICY_ACTIVATED = "policy.activated", _("Policy version activated")
+
+    PAUSE_STARTED = "pause.started", _("Paused")
+    PAUSE_ENDED = "pause.ended", _("Resumed")
+
+    PERSON_CREATED = "person.created", _("Person added")
+    PERSON_CHANGED = "person.changed", _("Person changed")
+    PERSON_REMOVED = "person.removed", _("Person removed")
+    PERSON_INVITED = "person.invited", _("Person invited")
+    PERSON_SIGNED_IN = "person.signed_in", _("Signed in")
+    PERSON_LOCKED_OUT = "person.locked_out", _("Locked out after failed sign-ins")
+    PERSON_UNLOCKED = "person.unlocked", _("Lockout cleared")
+    PERSON_CREDENTIALS_CHANGED = "person.credentials_changed", _("Sign-in method changed")
+
+    ROLE_CREATED = "role.created", _("Role added")
+    ROLE_CHANGED = "role.changed", _("Role changed")
+    ROLE_REMOVED = "role.removed", _("Role removed")
+    ROLE_GRANTED = "role.granted", _("Role granted")
+    ROLE_REVOKED = "role.revoked", _("Role revoked")
+
+    DELEGATION_CREATED = "delegation.created", _("Cover arranged")
+    DELEGATION_REVOKED = "delegation.revoked", _("Cover ended")
+
+    AGENT_CREATED = "agent.created", _("Agent added")
+    AGENT_CHANGED = "agent.changed", _("Agent changed")
+
+    KEY_CREATED = "key.created", _("Key issued")
+    KEY_CHANGED = "key.changed", _("Key changed")
+    KEY_REVOKED = "key.revoked", _("Key revoked")
+
+    NOTIFICATION_SETTINGS_CHANGED = "notification.settings_changed", _("Notification settings changed")
+
+    EXPORT_CREATED = "export.created", _("Evidence exported")
+    EXPORT_DOWNLOADED = "export.downloaded", _("Export downloaded")
+
+    HOLD_PLACED = "hold.placed", _("Legal hold placed")
+    HOLD_RELEASED = "hold.released", _("Legal hold released")
+
+    AUDIT_ERASED = "audit.erased", _("Content erased")
+    AUDIT_KEY_ROTATED = "audit.key_rotated", _("Signing key rotated")
+    AUDIT_CHECK_FAILED = "audit.check_failed", _("Trail check failed")
+    AUDIT_BACKED_UP = "audit.backed_up", _("Backup taken")
+    AUDIT_RESTORED = "audit.restored", _("Restored from a backup")

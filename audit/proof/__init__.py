@@ -1,0 +1,1 @@
+"""What an outsider needs to check the trail, free of Django."""

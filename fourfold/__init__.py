@@ -1,0 +1,1 @@
+"""Fourfold: the approval gate between AI agents and the systems they touch."""

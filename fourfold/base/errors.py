@@ -1,0 +1,18 @@
+"""The one exception with which a service says no."""
+
+
+class Refusal(Exception):
+    """An expected "no": a stable `code` for programs, a sentence for people, and the HTTP status that fits.
+
+    The API turns it into a problem document, a page into a message, and a command into one line on standard error.
+    """
+
+    def __init__(
+        self, code: str, detail: object, *, status: int = 409, path: str | None = None, retry_after: int | None = None
+    ) -> None:
+        super().__init__(str(detail))
+        self.code = code
+        self.detail = str(detail)
+        self.status = status
+        self.path = path
+        self.retry_after = retry_after

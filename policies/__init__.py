@@ -1,0 +1,1 @@
+"""Policy versions, and the directory of people, roles, agents and keys."""

@@ -1,0 +1,1 @@
+"""Parses and evaluates policies, with no database, network or clock."""

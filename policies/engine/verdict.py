@@ -1,0 +1,53 @@
+"""What the engine answers."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from fourfold.base.messages import Message
+from policies.engine.facts import Facts
+from policies.engine.model import Action, Policy, Quorum, Timing
+from policies.engine.tiers import Risk, Tier
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: tuple[str, ...]
+    value: Any
+    sensitive: bool = False  # The field is sensitive, or its value was computed from something that is.
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """What a proposal would do, by the policy's account: all that can be known without looking at the past."""
+
+    policy: Policy
+    action: Action
+    facts: Facts
+    targets: tuple[str, ...]
+    changes: tuple[Change, ...]
+    amount: Decimal | None
+    summary: str  # Never holds a sensitive value. Empty if the action has no `summary`.
+    effect_key: str  # SHA-256 in hex, equal for the same effect in other words.
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One thing that the engine tested: `arguments`, `limit.NAME`, `evidence.NAME` or `rule.ID`."""
+
+    name: str
+    passed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    tier: Tier
+    rule: str
+    reason: Message
+    risk: Risk = Risk.LOW
+    risk_reasons: tuple[Message, ...] = ()
+    quorums: tuple[Quorum, ...] = ()  # All must be met. Empty unless roles decide.
+    timing: Timing | None = None  # None only for a denial.
+    fresh_auth: timedelta | None = None  # An approver must have authenticated this recently.
+    checks: tuple[Check, ...] = ()
