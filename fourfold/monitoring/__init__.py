@@ -1,0 +1,1 @@
+"""Whether Fourfold is well: probes, heartbeats, metrics and the doctor."""

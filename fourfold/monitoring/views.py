@@ -1,0 +1,5 @@
+from django.http import HttpRequest, HttpResponse, JsonResponse
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    return JsonResponse({"status": "ok"})

@@ -1,0 +1,13 @@
+"""Settings, one topic a module. Each comes from the environment (see docs/settings.md); none touches the disk."""
+
+# isort: skip_file
+from .core import *
+from .database import *
+from .web import *
+from .tasks import *
+from .mail import *
+from .logs import *
+from .signin import *
+from .gateway import *
+from .evidence import *
+from .notifications import *

@@ -1,0 +1,58 @@
+"""Where things are, what is installed, languages and limits."""
+
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from django.utils.functional import SimpleLazyObject
+
+from fourfold.base.files import default_data_dir, generated_secret
+
+from . import environment
+
+DEBUG = environment.switch("FOURFOLD_DEBUG")
+
+DATA_DIR = Path(environment.text("FOURFOLD_DATA_DIR") or default_data_dir()).expanduser().absolute()
+
+# The wheel carries templates/, static/ and locale/ inside the package; a checkout has them beside it.
+_package = Path(__file__).resolve().parent.parent
+ASSETS_DIR = _package if (_package / "templates").is_dir() else _package.parent
+
+# Lazy, so that a command which needs no data folder makes none.
+SECRET_KEY = environment.text("FOURFOLD_SECRET_KEY") or SimpleLazyObject(
+    lambda: generated_secret(DATA_DIR / "secret-key")
+)
+
+INSTALLED_APPS = [
+    "fourfold",
+    "audit",
+    "policies",
+    "approvals",
+    "approvals.authoring",
+    "approvals.operations",
+    "approvals.notifications",
+    "approvals.compliance",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+
+AUTH_USER_MODEL = "policies.Person"
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
+LOCALE_PATHS = [ASSETS_DIR / "locale"]
+TIME_ZONE = environment.parsed(
+    "FOURFOLD_TIME_ZONE", lambda name: ZoneInfo(name).key, "UTC", "a time zone such as America/Sao_Paulo"
+)
+USE_TZ = True
+
+MAX_OPEN_PER_AGENT = environment.number("FOURFOLD_MAX_OPEN_PER_AGENT", 1000)
+RATE_PER_MINUTE = environment.number("FOURFOLD_RATE_PER_MINUTE", 6000)

@@ -1,0 +1,46 @@
+"""SQLite in the data folder, or the PostgreSQL of DATABASE_URL."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+
+from . import environment
+from .core import DATA_DIR
+
+LOCK_TIMEOUT_SECONDS = environment.number("FOURFOLD_LOCK_TIMEOUT_SECONDS", 10, minimum=1)
+
+
+def _postgresql(url: str) -> dict[str, Any]:
+    if urlsplit(url).scheme not in ("postgres", "postgresql"):
+        raise ValueError
+    database: dict[str, Any] = environ.Env.db_url_config(url)
+    if not database.get("NAME"):
+        raise ValueError
+    given = database.get("OPTIONS", {})
+    database["OPTIONS"] = {
+        "application_name": "fourfold",
+        "connect_timeout": 5,
+        "server_side_binding": True,
+        "prepare_threshold": 2,
+        **given,
+        "options": f"-c lock_timeout={LOCK_TIMEOUT_SECONDS}s {given.get('options', '')}".strip(),
+    }
+    return database | {"CONN_HEALTH_CHECKS": True}
+
+
+_sqlite: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "fourfold.sqlite3",
+    "OPTIONS": {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": LOCK_TIMEOUT_SECONDS,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    },
+}
+
+DATABASES = {
+    "default": environment.parsed("DATABASE_URL", _postgresql, _sqlite, "like postgres://USER:PASSWORD@HOST/NAME")
+    | {"CONN_MAX_AGE": None}
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -1,0 +1,1 @@
+"""Sealing, exports and retention."""

@@ -1,0 +1,1 @@
+"""Signing in, sessions and the content security policy."""

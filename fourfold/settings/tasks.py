@@ -1,0 +1,37 @@
+"""Celery: a broker of files in the data folder, or the Redis of REDIS_URL."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from . import environment
+from .core import DATA_DIR
+
+
+def _redis(url: str) -> str:
+    if urlsplit(url).scheme not in ("redis", "rediss"):
+        raise ValueError
+    return url
+
+
+REDIS_URL = environment.parsed("REDIS_URL", _redis, "", "like redis://HOST:6379/0")
+
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL:
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "global_keyprefix": environment.text("FOURFOLD_REDIS_PREFIX", "fourfold") + ":",
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+    }
+else:
+    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT = "fourfold.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(DATA_DIR / "broker")}
+
+# The database is the truth and a sweep finds what a lost message left, so messages are sent once and briefly tried.
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY_POLICY = {"max_retries": 1, "interval_start": 0}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1

@@ -1,0 +1,14 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from fourfold.monitoring import views as monitoring
+
+urlpatterns = [
+    path("api/v1/", include("approvals.api.urls")),
+    path("accounts/", include("policies.signin.urls")),
+    path("admin/", admin.site.urls),
+    path("evidence/", include("approvals.compliance.urls")),
+    path("notifications/", include("approvals.notifications.urls")),
+    path("healthz", monitoring.health),
+    path("", include("approvals.web.urls")),
+]
