@@ -1,0 +1,35 @@
+"""What the tree holds of an event: its identifiers, and salted hashes that stand for its content."""
+
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from audit.proof.canonical import canonical, sha256_hex
+
+SALT_BYTES = 16
+
+
+class Header(NamedTuple):
+    """The part of an event that is kept for ever. Its canonical JSON is the event's leaf."""
+
+    id: int
+    at: str
+    kind: str
+    request_id: str | None
+    subject: str
+    actor_kind: str
+    actor_id: str
+    content_hash: str
+    sensitive_hash: str | None
+
+    def leaf(self) -> bytes:
+        return canonical(self._asdict()).encode()
+
+
+def timestamp(moment: datetime) -> str:
+    """Always UTC and six decimals, so that the text depends neither on the reader's zone nor on a round second."""
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def salted_hash(salt: str, text: str) -> str:
+    """Once the salt is erased, nobody can test a guess at the text against this hash."""
+    return sha256_hex(salt + text)
