@@ -2,10 +2,45 @@
 
 import os
 import sys
+from importlib import metadata
 
-from django.core.management import execute_from_command_line
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands, load_command_class
+
+from fourfold.base.files import default_data_dir
+
+OWN_PACKAGES = ("fourfold", "approvals", "policies", "audit")
 
 
 def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments == ["--version"]:
+        print(metadata.version("fourfold"))
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fourfold.settings")
-    execute_from_command_line(["fourfold", *sys.argv[1:]])
+    if arguments[:1] == ["demo"] and not os.environ.get("FOURFOLD_DATA_DIR"):
+        # Sample people must not land in a real installation, even from a shell that is set up for one.
+        os.environ["FOURFOLD_DATA_DIR"] = str(default_data_dir("fourfold-demo"))
+        for name in ("DATABASE_URL", "REDIS_URL", "FOURFOLD_EMAIL_URL"):
+            os.environ.pop(name, None)
+    try:
+        if arguments in ([], ["-h"], ["--help"]):
+            print(overview())
+        else:
+            execute_from_command_line(["fourfold", *arguments])
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def overview() -> str:
+    django.setup()
+    lines = [
+        f"  {name:<12}{load_command_class(app, name).help.partition(chr(10))[0]}"
+        for name, app in sorted(get_commands().items())
+        if app.partition(".")[0] in OWN_PACKAGES
+    ]
+    footer = "`fourfold COMMAND --help` explains a command. `fourfold help` also lists Django's."
+    return "\n".join(["usage: fourfold COMMAND [options]", "", *lines, "", footer])

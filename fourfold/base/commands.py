@@ -1,0 +1,50 @@
+"""The base class of every command."""
+
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management.base import BaseCommand, CommandError
+from django.db import InterfaceError, OperationalError
+
+from fourfold.base.errors import Refusal
+from fourfold.base.storage import prepare
+
+
+class Error(CommandError):
+    """Django prints the class's name before the message."""
+
+
+def first_line(error: BaseException) -> str:
+    return " ".join(str(error).strip().partition("\n")[0].split())
+
+
+class FourfoldCommand(BaseCommand):
+    """Prepares the data folder and database before `handle`, and turns an operator's mistake into one line."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--skip-checks",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def needs_data(self, options: dict[str, Any]) -> bool:
+        """Override for a command, or a subcommand, that must run with no data folder and no database."""
+        return True
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            if self.needs_data(options):
+                prepare()
+            return super().execute(*args, **options)
+        except (Refusal, ImproperlyConfigured) as error:
+            raise Error(str(error)) from error
+        except (OperationalError, InterfaceError) as error:
+            raise Error(f"The database cannot be used: {first_line(error)}") from error
+        except OSError as error:
+            raise Error(f"{error.filename}: {error.strerror}." if error.filename else first_line(error)) from error
