@@ -1,0 +1,45 @@
+"""Fills the path, query and body of an HTTP call, so that a value is only ever a value."""
+
+import re
+import unicodedata
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fourfold.base.messages import gettext_noop
+from policies.engine.operations.model import HttpCall
+from policies.engine.operations.templates import fill, fill_text
+
+from ..outcomes import BadValue
+from ..values import spell
+from .base import Values
+
+MAX_TARGET = 8000
+# Servers and proxies decode a path, some of them twice, and then split it on either slash or cut it at `;`.
+_UNSAFE_IN_PATH = re.compile(r"[/\\;\x00-\x1f\x7f]|%[0-9A-Fa-f]{2}|\A[. ]*\Z")
+
+
+def target_of(step: HttpCall, values: Values) -> str:
+    """The encoded path and query. A list in the query repeats its key."""
+    pairs = []
+    for key, template in step.query.items():
+        value = fill(template, values, lambda name: spell(name, values[name]))
+        items = value if isinstance(value, list) else [value]
+        if not items:  # Leaving it out would drop a filter, and widen the call.
+            raise BadValue(gettext_noop("%(name)s must not be an empty list."), name=key)
+        pairs += [(key, spell(key, item)) for item in items]
+    path = fill_text(step.path, lambda name: _segment(name, values[name]))
+    target = f"{path}?{urlencode(pairs, quote_via=quote)}" if pairs else path
+    if len(target) > MAX_TARGET:
+        raise BadValue(gettext_noop("The address would be longer than %(limit)s characters."), limit=MAX_TARGET)
+    return target
+
+
+def body_of(step: HttpCall, values: Values) -> Any:
+    return fill(step.body, values, lambda name: spell(name, values[name]))
+
+
+def _segment(name: str, value: Any) -> str:
+    text = spell(name, value)
+    if any(_UNSAFE_IN_PATH.search(form) for form in (text, unicodedata.normalize("NFKC", text))):
+        raise BadValue(gettext_noop("%(name)s cannot be part of a path."), name=name)
+    return quote(text, safe="")

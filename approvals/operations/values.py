@@ -1,0 +1,91 @@
+"""Turns what a system gives into plain JSON, and compares it."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import rfc8785
+
+from fourfold.base.messages import gettext_noop
+
+from .outcomes import BadValue, Trouble
+
+MAX_BYTES = 1024 * 1024
+MAX_DEPTH = 30
+_MAX_SAFE = 2**53 - 1
+_SHORTEST_SECRET = 8  # Hiding a shorter one would mangle ordinary words.
+
+
+def too_large() -> Trouble:
+    return Trouble(gettext_noop("The answer is larger than 1 MiB."))
+
+
+def plain(value: Any, secrets: Iterable[str] = ()) -> Any:
+    """Whatever JSON cannot hold exactly becomes text, and a secret that the system echoed is taken out."""
+    result = _plain(value, [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET], 0)
+    try:
+        size = len(json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode())
+    except UnicodeEncodeError:
+        raise Trouble(gettext_noop("The answer holds text that cannot be stored.")) from None
+    if size > MAX_BYTES:
+        raise too_large()
+    return result
+
+
+def _plain(value: Any, secrets: list[str], depth: int) -> Any:
+    if depth > MAX_DEPTH:
+        raise Trouble(gettext_noop("The answer is nested too deeply."))
+    if isinstance(value, Mapping):
+        return {_text(str(key), secrets): _plain(item, secrets, depth + 1) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item, secrets, depth + 1) for item in value]
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int | float):
+        return value if abs(value) <= _MAX_SAFE else str(value)
+    if isinstance(value, Decimal):
+        return _number(value)
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(UTC).isoformat()
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes | memoryview):
+        return "\\x" + value.hex()
+    return _text(str(value), secrets)
+
+
+def _number(value: Decimal) -> int | float | str:
+    """A number, so that rules can compare it, unless that would lose a digit."""
+    near = float(value)
+    if not abs(near) <= _MAX_SAFE or Decimal(repr(near)) != value:
+        return str(value)
+    return int(near) if near.is_integer() else near
+
+
+def _text(text: str, secrets: list[str]) -> str:
+    if "\0" in text:
+        raise Trouble(gettext_noop("The answer holds text that cannot be stored."))
+    for secret in secrets:
+        text = text.replace(secret, "[secret]")
+    return text
+
+
+def same(one: Any, other: Any) -> bool:
+    return rfc8785.dumps(one) == rfc8785.dumps(other)
+
+
+def rows_of(value: Any) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value] if value else []
+
+
+def spell(name: str, value: Any) -> str:
+    """A value as part of a longer text."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, int | float):
+        return rfc8785.dumps(value).decode()
+    raise BadValue(gettext_noop("%(name)s must be text, a number, true or false."), name=name)

@@ -1,0 +1,85 @@
+"""Reads one step of each kind, and refuses any that would let an argument do more than fill a value."""
+
+import re
+from collections.abc import Mapping
+from email.utils import parseaddr
+from typing import Any
+from urllib.parse import unquote
+
+from fourfold.base.messages import Message, gettext_noop
+from policies.engine.operations.model import HttpCall, Mail, Statement
+from policies.engine.operations.templates import fill_text, names_in
+
+# ASCII only, with no quoting, and none of the `%` and `!` by which some servers route to another address.
+ADDRESS = re.compile(r"[\w#$&'*+/=^`{|}~-]+(\.[\w#$&'*+/=^`{|}~-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*", re.ASCII)
+
+_BOUND = re.compile(r"(?<![:\w\\]):(\w+)(?!:)")  # What SQLAlchemy's text() takes for a parameter.
+_LIST = re.compile(r"\bIN\s+:(\w+)", re.IGNORECASE)
+_TABLE = re.compile(r'\b(?:FROM|INTO|UPDATE)\s+("?\w+"?(?:\."?\w+"?)?)', re.IGNORECASE)
+_PATH = re.compile(r"(/[A-Za-z0-9._~!$&'()*+,;=:@%-]*)+")
+_WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
+
+
+class BadStep(Exception):
+    def __init__(self, template: str, *, key: str = "", **values: str) -> None:
+        self.message = Message(template, values)
+        self.path = (key,) if key else ()
+
+
+def statement(source: str) -> Statement:
+    import sqlparse  # Slow to import, and most policies hold no SQL.
+    from sqlparse import tokens
+
+    text = sqlparse.format(source, strip_comments=True).strip().removesuffix(";").strip()
+    words = list(sqlparse.lexer.tokenize(text))
+    if (tokens.Punctuation, ";") in words:
+        raise BadStep(gettext_noop("Write one statement here. To run several in one transaction, give a list."))
+    verb = str(sqlparse.parse(text)[0].get_type()) if text else ""
+    if verb != "SELECT" and verb not in _WRITES:
+        raise BadStep(gettext_noop("A statement must be a SELECT, INSERT, UPDATE, DELETE or MERGE."))
+    code = [(kind, word) for kind, word in words if kind not in tokens.Whitespace]
+    for (_, previous), (kind, word) in zip(code, code[1:], strict=False):
+        if previous == "(" and kind in tokens.DML and word.upper() in _WRITES:
+            raise BadStep(gettext_noop("The rows of a write inside WITH cannot be counted. Give a list of statements."))
+        if kind in tokens.String and (quoted := _BOUND.search(word)):
+            raise BadStep(gettext_noop("Take :%(name)s out of the quotes, and join text with ||."), name=quoted[1])
+    if cast := re.search(r"(?<![:\w\\]):(\w+)::", text):
+        raise BadStep(gettext_noop("Write CAST(:%(name)s AS type) to cast a parameter."), name=cast[1])
+    if bracketed := re.search(r"\bIN\s*\(\s*:(\w+)\s*\)", text, re.IGNORECASE):
+        raise BadStep(gettext_noop("Write IN :%(name)s, without brackets, to bind a list."), name=bracketed[1])
+    table = _TABLE.search(text)
+    names, lists = frozenset(_BOUND.findall(text)), frozenset(_LIST.findall(text))
+    return Statement(text, names, lists, verb, table[1].replace('"', "") if table else "")
+
+
+def http_call(block: Mapping[str, Any]) -> HttpCall:
+    path, query, body = block["path"], block.get("query", {}), block.get("body")
+    fixed = fill_text(path, lambda _: "x")
+    if not _PATH.fullmatch(fixed) or "//" in fixed or {".", ".."} & set(unquote(fixed).split("/")):
+        raise BadStep(
+            gettext_noop("A path starts with one / and stays under the connection's address. Put a query in `query`."),
+            key="path",
+        )
+    if re.search(r"%(?![0-9A-Fa-f]{2})", fixed):
+        raise BadStep(gettext_noop("A percent sign in a path needs two hexadecimal digits after it."), key="path")
+    method = block.get("method", "GET")
+    if method == "GET" and body is not None:
+        raise BadStep(gettext_noop("A GET has no body."), key="body")
+    return HttpCall(method, path, query, body, names_in([path, query, body]))
+
+
+def mail(block: Mapping[str, Any]) -> Mail:
+    for key in ("from", "reply_to"):
+        fixed = block.get(key)
+        if fixed and (names_in(fixed) or not fixed.isprintable() or not ADDRESS.fullmatch(parseaddr(fixed)[1])):
+            raise BadStep(gettext_noop("Give one fixed address, such as Support <help@example.com>."), key=key)
+    return Mail(
+        sender=block["from"],
+        to=block["to"],
+        cc=block.get("cc", []),
+        reply_to=block.get("reply_to", ""),
+        subject=block["subject"],
+        body=block["body"],
+        attachments=block.get("attachments", []),
+        names=names_in(block),
+    )

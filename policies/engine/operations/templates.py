@@ -1,0 +1,33 @@
+"""`{name}` in an operation's paths, queries, bodies and messages. A value that was filled in is never read again."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+_PLACEHOLDER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
+
+
+def names_in(template: Any) -> frozenset[str]:
+    if isinstance(template, str):
+        return frozenset(_PLACEHOLDER.findall(template))
+    if isinstance(template, Mapping):
+        return names_in(list(template.values()))
+    if isinstance(template, list):
+        return frozenset().union(*map(names_in, template))
+    return frozenset()
+
+
+def fill_text(template: str, spell: Callable[[str], str]) -> str:
+    return _PLACEHOLDER.sub(lambda match: spell(match[1]), template)
+
+
+def fill(template: Any, values: Mapping[str, Any], spell: Callable[[str], str]) -> Any:
+    """A string that is one placeholder becomes its value, of any type. In a longer one, `spell` writes it as text."""
+    if isinstance(template, str):
+        whole = _PLACEHOLDER.fullmatch(template)
+        return values[whole[1]] if whole else fill_text(template, spell)
+    if isinstance(template, Mapping):
+        return {key: fill(item, values, spell) for key, item in template.items()}
+    if isinstance(template, list):
+        return [fill(item, values, spell) for item in template]
+    return template
