@@ -1,0 +1,70 @@
+"""The terms on which a request is decided and run. They are fixed at proposal, and hold no personal data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Self
+
+from policies.engine.model import Action, OnTimeout, Quorum, Timing
+from policies.engine.verdict import Verdict
+
+_NEVER = Timing(timedelta(0), timedelta(0), timedelta(0), OnTimeout.DENY, timedelta(0), ())
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    quorums: tuple[Quorum, ...] = ()
+    timing: Timing = _NEVER
+    fresh_auth: timedelta | None = None
+    retry_block: timedelta = timedelta(0)
+    receipt_required: bool = False
+    sensitive: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, verdict: Verdict, action: Action | None) -> Self:
+        if action is None:
+            return cls()
+        receipt_required = "execution_receipt" in action.evidence
+        timing = verdict.timing or _NEVER
+        return cls(verdict.quorums, timing, verdict.fresh_auth, action.retry_block, receipt_required, action.sensitive)
+
+    @property
+    def first_period(self) -> timedelta:
+        """The time from the proposal to its first deadline."""
+        return self.longest_wait if self.timing.on_timeout is OnTimeout.WAIT else self.timing.decide
+
+    @property
+    def longest_wait(self) -> timedelta:
+        """The time from the proposal to the last moment at which it could be decided."""
+        match self.timing.on_timeout:
+            case OnTimeout.DENY:
+                return self.timing.decide
+            case OnTimeout.ESCALATE:
+                return self.timing.decide * 2
+            case OnTimeout.WAIT:
+                return self.timing.max_wait
+
+    def to_json(self) -> dict[str, Any]:
+        timing = self.timing
+        periods = (timing.decide, timing.execute, timing.receipt, timing.max_wait, self.retry_block)
+        return {
+            "quorums": [[quorum.roles, quorum.people] for quorum in self.quorums],
+            "seconds": [period.total_seconds() for period in periods],
+            "on_timeout": timing.on_timeout,
+            "escalate_to": timing.escalate_to,
+            "fresh_auth": None if self.fresh_auth is None else self.fresh_auth.total_seconds(),
+            "receipt_required": self.receipt_required,
+            "sensitive": self.sensitive,
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        decide, execute, receipt, max_wait, retry_block = (timedelta(seconds=n) for n in data["seconds"])
+        return cls(
+            tuple(Quorum(tuple(roles), people) for roles, people in data["quorums"]),
+            Timing(decide, execute, receipt, OnTimeout(data["on_timeout"]), max_wait, tuple(data["escalate_to"])),
+            None if data["fresh_auth"] is None else timedelta(seconds=data["fresh_auth"]),
+            retry_block,
+            data["receipt_required"],
+            tuple(data["sensitive"]),
+        )

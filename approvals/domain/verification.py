@@ -1,0 +1,85 @@
+"""What a receipt means. Half a success is never a success."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from approvals.domain.binding import same
+from approvals.domain.inputs import Outcome, Receipt
+from approvals.domain.lifecycle import Code, Status
+from policies.engine.records import MISSING, lookup, records
+from policies.engine.verdict import Change
+
+
+class Verification(StrEnum):
+    VERIFIED = "verified"
+    UNVERIFIED = "unverified"
+    MISMATCH = "mismatch"
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """What was approved."""
+
+    targets: tuple[str, ...]
+    state: Any
+    changes: Sequence[Change]
+    is_write: bool
+    receipt_required: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    status: Status
+    code: Code | None = None
+    verification: Verification | None = None
+    compared: tuple[str, ...] = ()
+    mismatched: tuple[str, ...] = ()
+
+
+def assess(expected: Expected, receipt: Receipt) -> Finding:
+    match receipt.outcome:
+        case Outcome.SUCCEEDED:
+            return _assess_success(expected, receipt)
+        case Outcome.PARTIAL:
+            return Finding(Status.NEEDS_ATTENTION, Code.PARTIAL)
+        case Outcome.UNKNOWN:
+            return Finding(status_if_unknown(expected.is_write), Code.UNKNOWN)
+        case Outcome.FAILED | Outcome.NOT_EXECUTED:
+            before, after = expected.state, receipt.state_after
+            if before is not None and after is not None and not same(before, after):
+                return Finding(Status.NEEDS_ATTENTION, Code.FAILURE_CHANGED_STATE)
+            return Finding(Status.FAILED, Code(receipt.outcome))
+
+
+def status_if_unknown(is_write: bool) -> Status:
+    """Nobody needs to look into a read or a draft that went missing."""
+    return Status.NEEDS_ATTENTION if is_write else Status.FAILED
+
+
+def _assess_success(expected: Expected, receipt: Receipt) -> Finding:
+    compared: tuple[str, ...] = ()
+    if expected.changes and receipt.state_after is not None:
+        compared = tuple(".".join(change.path) for change in expected.changes)
+        if mismatched := _mismatches(expected, receipt.state_after):
+            return Finding(Status.NEEDS_ATTENTION, Code.MISMATCH, Verification.MISMATCH, compared, mismatched)
+    verification = Verification.VERIFIED if compared else Verification.UNVERIFIED
+    if expected.receipt_required and receipt.receipt in (None, "", {}, []):
+        return Finding(Status.NEEDS_ATTENTION, Code.RECEIPT_MISSING, verification, compared)
+    return Finding(Status.EXECUTED, None, verification, compared)
+
+
+def _mismatches(expected: Expected, state_after: Any) -> tuple[str, ...]:
+    after = [record for _, record in records(state_after, expected.targets)]
+    count = max(len(expected.targets), 1) if expected.state is None else len(records(expected.state, expected.targets))
+    return tuple(
+        ".".join(change.path)
+        for change in expected.changes
+        if len(after) != count or not all(_shows(record, change) for record in after)
+    )
+
+
+def _shows(record: Any, change: Change) -> bool:
+    found = lookup(record, change.path)
+    return found is not MISSING and same(found, change.value)

@@ -1,0 +1,184 @@
+"""A request: a proposal, what the policy said of it, and what has become of it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from approvals.domain.binding import Payload
+from approvals.domain.terms import Terms
+from approvals.models.fields import JSONText
+from fourfold.base.ids import uuid7
+from fourfold.base.messages import Message
+from policies.engine.verdict import Change
+from policies.models import Agent, Person, PolicyVersion
+
+_SEPARATOR = "\x1f"
+
+
+def pack_roles(roles: Iterable[str]) -> str:
+    """Roles as one string, in which `pack_roles([role])` is found only if that role is among them."""
+    return _SEPARATOR + "".join(role + _SEPARATOR for role in sorted(set(roles)))
+
+
+def unpack_roles(packed: str) -> list[str]:
+    return packed.split(_SEPARATOR)[1:-1]
+
+
+class Request(models.Model):
+    # What was proposed. Only erasure changes these.
+    id = models.UUIDField(_("id"), primary_key=True, default=uuid7, editable=False)
+    created_at = models.DateTimeField(_("proposed"), db_index=True)
+    agent = models.ForeignKey(Agent, models.PROTECT, db_index=False, related_name="+", verbose_name=_("agent"))
+    requester = models.ForeignKey(Person, models.SET_NULL, null=True, db_index=False, related_name="+")
+    requester_name = models.TextField(_("requester"))
+    action = models.TextField(_("action"))
+    target = models.TextField(_("target"), blank=True)  # The first one, for lists.
+    target_count = models.PositiveIntegerField(default=0)
+    run_id = models.TextField(_("run"), blank=True)
+    workflow = models.TextField(_("workflow"), blank=True)
+    idempotency_key = models.TextField(_("idempotency key"), null=True)  # noqa: DJ001 (only nulls may repeat)
+    undoes = models.ForeignKey("self", models.PROTECT, null=True, db_index=False, related_name="undone_by")
+    payload_text = models.TextField()
+    digest = models.CharField(_("digest"), max_length=64)
+    state = JSONText(null=True)
+    story = JSONText(default=dict)  # The agent's own account: reason, evidence, provenance, risk_level, targets.
+
+    # What the policy said.
+    policy_version = models.ForeignKey(
+        PolicyVersion, models.PROTECT, db_index=False, related_name="+", verbose_name=_("policy version")
+    )
+    tier = models.CharField(_("tier"), max_length=32)
+    rule = models.TextField(_("rule"))
+    risk = models.CharField(_("risk"), max_length=16)
+    summary = models.TextField(_("summary"), blank=True)
+    findings = JSONText(default=dict)  # reason, risk_reasons, checks, changes, and the requester as they were.
+    terms_json = JSONText()
+    owner_role = models.TextField(_("owner"))
+    effect_key = models.CharField(max_length=64, blank=True)
+    amount = models.TextField(blank=True)  # A decimal, as text because SQLite would round it.
+    is_write = models.BooleanField(default=False)
+    is_gateway = models.BooleanField(default=False)
+    is_bound = models.BooleanField(default=False)  # To a state of its targets.
+
+    # What has become of it. Only the services change these.
+    status = models.CharField(_("status"), max_length=20)
+    code = models.CharField(max_length=32, blank=True)
+    audience = models.TextField(blank=True)  # The roles that may decide, packed, so that a queue needs no join.
+    reserved = models.BooleanField(default=False)  # It counts against the action's limits.
+    due_at = models.DateTimeField(null=True)  # When the clock next changes it. Null once it is no longer open.
+    expires_at = models.DateTimeField(_("deadline"), null=True)
+    escalated_at = models.DateTimeField(null=True)
+    approved_at = models.DateTimeField(null=True)
+    execute_by = models.DateTimeField(null=True)
+    claimed_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    repeated_at = models.DateTimeField(null=True)
+    block_until = models.DateTimeField(null=True)  # Set by a rejection, and cleared if the block is lifted.
+    attempt_hash = models.CharField(max_length=64, blank=True)
+    verification = models.CharField(_("verification"), max_length=16, blank=True)
+    report = JSONText(null=True)  # outcome, receipt, state_after, compared, mismatched; `late` if it changed nothing.
+    result = JSONText(null=True)
+    erased_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = _("request")
+        verbose_name_plural = _("requests")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["agent", "idempotency_key"],
+                condition=models.Q(idempotency_key__isnull=False),
+                name="one_request_per_key",
+            )
+        ]
+        indexes = [
+            models.Index(fields=["status", "due_at"], name="request_by_status"),
+            models.Index(fields=["effect_key", "status"], name="request_by_effect"),
+            models.Index(fields=["agent", "created_at"], name="request_by_agent"),
+            models.Index(fields=["action", "agent", "created_at"], name="request_by_action"),
+            models.Index(fields=["requester", "created_at"], name="request_by_requester"),
+            models.Index(fields=["run_id"], name="request_by_run"),
+            models.Index(fields=["undoes"], condition=models.Q(undoes__isnull=False), name="request_by_undone"),
+            models.Index(
+                fields=["agent", "status", "policy_version"],
+                condition=models.Q(due_at__isnull=False),
+                name="request_open",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.id}"
+
+    def get_absolute_url(self) -> str:
+        return f"/requests/{self.id}/"
+
+    @property
+    def url(self) -> str:
+        return f"{settings.BASE_URL}{self.get_absolute_url()}"
+
+    @cached_property
+    def payload(self) -> Payload:
+        """Not there once the request is erased."""
+        return Payload.from_text(self.payload_text)
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms.from_json(self.terms_json)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return () if self.erased_at else self.payload.targets
+
+    @property
+    def reason(self) -> Message:
+        """The policy's reason. The agent's is in `story`."""
+        return Message.from_json(self.findings["reason"]) if "reason" in self.findings else Message("")
+
+    @property
+    def risk_reasons(self) -> list[Message]:
+        return [Message.from_json(reason) for reason in self.findings.get("risk_reasons", ())]
+
+    @property
+    def changes(self) -> list[Change]:
+        return [Change(tuple(path), value, sensitive) for path, value, sensitive in self.findings.get("changes", ())]
+
+    @property
+    def decide_by(self) -> datetime:
+        """The last possible time of a decision."""
+        return self.created_at + self.terms.longest_wait
+
+    @property
+    def approver_roles(self) -> list[str]:
+        """The roles that may decide, those that escalation added included."""
+        return unpack_roles(self.audience)
+
+    @property
+    def escalation_roles(self) -> tuple[str, ...]:
+        """The roles that escalation adds."""
+        return self.terms.timing.escalate_to or (self.owner_role,)
+
+    @property
+    def added_roles(self) -> tuple[str, ...]:
+        return self.escalation_roles if self.escalated_at else ()
+
+
+class RequestTarget(models.Model):
+    """Finds requests by target."""
+
+    request = models.ForeignKey(Request, models.CASCADE, related_name="target_rows")
+    target = models.TextField()
+    # Both keep a look-up short on a target with a long history.
+    open_until = models.DateTimeField()  # After this, the request can no longer be claimed.
+    rejected = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["target", "open_until"], name="target_by_name"),
+            models.Index(fields=["target"], condition=models.Q(rejected=True), name="target_rejected"),
+        ]
+
+    def __str__(self) -> str:
+        return self.target

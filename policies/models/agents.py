@@ -1,0 +1,57 @@
+"""Agents, their keys, and the pauses that stop them."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from policies.models.versions import Policy
+
+
+class Agent(models.Model):
+    name = models.CharField(_("name"), max_length=200, unique=True)
+    policy = models.ForeignKey(Policy, models.PROTECT, related_name="agents", verbose_name=_("policy"))
+    description = models.TextField(_("description"), blank=True)
+    is_active = models.BooleanField(_("active"), default=True)
+    created_at = models.DateTimeField(_("added"), default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("agent")
+        verbose_name_plural = _("agents")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AgentKey(models.Model):
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys", verbose_name=_("agent"))
+    prefix = models.CharField(_("starts with"), max_length=16)
+    hash = models.CharField(max_length=64, unique=True)
+    # Ids of people, not a relation: removing the last of them must not free the key to name anybody.
+    pinned_to = models.JSONField(_("pinned to"), default=list, blank=True)
+    created_at = models.DateTimeField(_("issued"), default=timezone.now)
+    expires_at = models.DateTimeField(_("expires"), null=True, blank=True)
+    revoked_at = models.DateTimeField(_("revoked"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("key")
+        verbose_name_plural = _("keys")
+
+    def __str__(self) -> str:
+        return f"{self.prefix}…"
+
+
+class Pause(models.Model):
+    """In force for as long as the row exists. No agent means every agent, and no action every action."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, blank=True, verbose_name=_("agent"))
+    action = models.CharField(_("action"), max_length=200, blank=True)
+    reason = models.TextField(_("reason"), blank=True)
+    started_at = models.DateTimeField(_("since"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("pause")
+        verbose_name_plural = _("pauses")
+
+    def __str__(self) -> str:
+        return f"{self.agent or _('every agent')}, {self.action or _('every action')}"

@@ -1,0 +1,37 @@
+"""Policies and their immutable versions."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Policy(models.Model):
+    id = models.CharField(_("id"), primary_key=True, max_length=200)
+    active = models.OneToOneField(
+        "PolicyVersion", models.PROTECT, null=True, related_name="+", verbose_name=_("active version")
+    )
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name = _("policy")
+        verbose_name_plural = _("policies")
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class PolicyVersion(models.Model):
+    policy = models.ForeignKey(Policy, models.PROTECT, related_name="versions", verbose_name=_("policy"))
+    version = models.PositiveBigIntegerField(_("version"))
+    hash = models.CharField(_("hash"), max_length=64, unique=True)
+    document = models.TextField()  # The canonical JSON that `hash` covers.
+    source = models.TextField()  # As its author wrote it, comments included.
+    loaded_at = models.DateTimeField(_("loaded"), default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["policy", "version"], name="one_content_per_version")]
+        verbose_name = _("policy version")
+        verbose_name_plural = _("policy versions")
+
+    def __str__(self) -> str:
+        return f"{self.policy_id} v{self.version}"

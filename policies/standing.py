@@ -1,0 +1,89 @@
+"""What the directory says of a person right now. Read afresh for every proposal, decision and claim."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from audit.actors import Actor, ActorKind
+from fourfold.base import rows
+from policies.engine.facts import Requester
+from policies.models.people import fold
+
+
+class Grant(NamedTuple):
+    """A role, and the id of the person whose authority it is: one's own, or that of a colleague one covers for."""
+
+    role: str
+    holder: int
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """An active person or service account."""
+
+    id: int
+    name: str
+    department: str
+    is_service: bool
+    sees_everything: bool  # An administrator or an auditor.
+    grants: frozenset[Grant]
+
+    @property
+    def roles(self) -> frozenset[str]:
+        """Every role in which they can act, cover included."""
+        return frozenset(grant.role for grant in self.grants)
+
+    @property
+    def own_roles(self) -> tuple[str, ...]:
+        return tuple(sorted(grant.role for grant in self.grants if grant.holder == self.id))
+
+    @property
+    def as_actor(self) -> Actor:
+        return Actor(ActorKind.PERSON, str(self.id), self.name, self.own_roles, self.department)
+
+    @property
+    def as_requester(self) -> Requester:
+        return Requester(self.name, self.own_roles, self.department, self.is_service)
+
+
+_PERSON = "p.id, p.username, p.department, p.is_service, p.is_staff OR p.is_auditor"
+_OWN = f"""
+    SELECT {_PERSON}, r.name, p.id FROM policies_person p
+    LEFT JOIN policies_membership m ON m.person_id = p.id
+    LEFT JOIN policies_role r ON r.id = m.role_id
+    WHERE p.is_active AND """
+_COVERED = f"""
+    SELECT {_PERSON}, r.name, d.giver_id FROM policies_person p
+    JOIN policies_delegation d ON d.receiver_id = p.id
+    JOIN policies_person giver ON giver.id = d.giver_id
+    JOIN policies_membership m ON m.person_id = d.giver_id AND m.role_id = d.role_id
+    JOIN policies_role r ON r.id = d.role_id
+    WHERE giver.is_active AND d.revoked_at IS NULL AND d.starts_at <= %s AND %s < d.ends_at AND p.is_active AND """
+
+
+def standings(ids: Collection[int], now: datetime) -> dict[int, Standing]:
+    """The standing of each of these people. Anybody inactive or removed is left out."""
+    if not (wanted := sorted(ids)):
+        return {}
+    among = f"p.id IN ({rows.marks(wanted)})"
+    return _read(f"{_OWN}{among} UNION ALL {_COVERED}{among}", [*wanted, now, now, *wanted])
+
+
+def find_requester(name_or_id: str | int) -> Standing | None:
+    """A requester, with their own roles only: cover lends the right to review, and nothing else."""
+    if isinstance(name_or_id, str):
+        found = _read(_OWN + "p.folded_name = %s", [fold(name_or_id)])
+    else:
+        found = _read(_OWN + "p.id = %s", [name_or_id])
+    return next(iter(found.values()), None)
+
+
+def _read(sql: str, params: Sequence[object]) -> dict[int, Standing]:
+    people: defaultdict[tuple[int, str, str, bool, bool], set[Grant]] = defaultdict(set)
+    for pk, name, department, is_service, sees_everything, role, holder in rows.fetch(sql, params):
+        grants = people[pk, name, department, bool(is_service), bool(sees_everything)]
+        if role is not None:
+            grants.add(Grant(role, holder))
+    return {person[0]: Standing(*person, frozenset(grants)) for person, grants in people.items()}
