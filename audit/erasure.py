@@ -1,7 +1,6 @@
 """Erasure: an event's content and salts go, its header stays, and a new event says so."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable
 
 from django.db import connection, transaction
 
@@ -10,6 +9,7 @@ from audit.actors import Actor
 from audit.events import Kind
 from audit.models import Content, Event
 from audit.recorder import record
+from audit.tree import pages
 
 _BATCH = 900
 
@@ -21,7 +21,7 @@ def erase(event_ids: Iterable[int], actor: Actor, reason: str) -> int:
         if connection.vendor == "sqlite":
             with connection.cursor() as cursor:
                 cursor.execute("PRAGMA secure_delete = ON")  # Or the text would stay in the file's free pages.
-        for batch in _batches(event_ids):
+        for batch in pages(event_ids, _BATCH):
             contents = Content.objects.filter(pk__in=batch)
             present = list(contents.select_for_update().order_by("pk").values_list("pk", flat=True))
             # An erasure event can be erased too, if the events that it accounts for are named again.
@@ -31,13 +31,7 @@ def erase(event_ids: Iterable[int], actor: Actor, reason: str) -> int:
                 for event_id in (earlier.content or {}).get("events", [])
             ]
             contents.delete()
-            for named in _batches(sorted({*present, *inherited})):
+            for named in pages(sorted({*present, *inherited}), _BATCH):
                 record(Kind.AUDIT_ERASED, actor, content={"events": named, "reason": reason})
             erased += len(present)
     return erased
-
-
-def _batches(event_ids: Iterable[int]) -> Iterator[list[int]]:
-    remaining = iter(event_ids)
-    while batch := list(islice(remaining, _BATCH)):
-        yield batch

@@ -92,6 +92,7 @@ class Checkpoint(models.Model):
 
     at = models.DateTimeField(_("time"))
     size = models.BigIntegerField(_("events sealed"), db_index=True)
+    key = models.TextField(_("public key"))
     note = models.TextField(_("signed note"))
 
     class Meta:

@@ -16,6 +16,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("at", models.DateTimeField(verbose_name="time")),
                 ("size", models.BigIntegerField(db_index=True, verbose_name="events sealed")),
+                ("key", models.TextField(verbose_name="public key")),
                 ("note", models.TextField(verbose_name="signed note")),
             ],
             options={

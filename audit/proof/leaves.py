@@ -25,6 +25,17 @@ class Header(NamedTuple):
         return canonical(self._asdict()).encode()
 
 
+class Part(NamedTuple):
+    """An event's content, or its sensitive part: canonical JSON and the salt it was hashed with."""
+
+    salt: str
+    text: str
+
+    def matches(self, digest: str | None) -> bool:
+        # With a salt of any length, characters could move between the salt and the text.
+        return len(self.salt) == 2 * SALT_BYTES and salted_hash(self.salt, self.text) == digest
+
+
 def timestamp(moment: datetime) -> str:
     """Always UTC and six decimals, so that the text depends neither on the reader's zone nor on a round second."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,0 +1,51 @@
+"""After a restore the database may be behind the checkpoint kept outside it. Put the gap on record, and go on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from audit import sealing, tree, vault
+from audit.actors import Actor
+from audit.events import Kind
+from audit.proof.notes import BadNote
+from audit.proof.statements import Head
+from audit.recorder import record
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    restored_size: int
+    signed_size: int | None  # Of the outside checkpoint. None if there is none to go by.
+    continuous: bool  # The restored trail holds all that the outside checkpoint signed.
+
+    @property
+    def lost(self) -> int | None:
+        """How many leaves shorter the trail is, if that is known."""
+        return None if self.signed_size is None else max(0, self.signed_size - self.restored_size)
+
+
+def record_restore(actor: Actor, details: Mapping[str, Any] | None = None) -> Gap:
+    """Call it outside any transaction. The event keeps the outside checkpoint, as signed proof of what was lost."""
+    with sealing.sole_sealer():
+        keys, note = vault.keyring(), vault.checkpoint()
+        checkpoint, frontier = sealing.signed_tree(keys)
+        try:
+            kept = Head.open(note or "", keys.public_keys)
+            gap = Gap(frontier.size, kept.size, tree.extends(kept, frontier))
+        except BadNote:
+            gap = Gap(frontier.size, None, continuous=False)
+        content = {
+            **(details or {}),
+            "restored_size": gap.restored_size,
+            "signed_size": gap.signed_size,
+            "lost": gap.lost,
+            "continuous": gap.continuous,
+            "outside_checkpoint": note,
+        }
+        record(Kind.AUDIT_RESTORED, actor, content=content)
+        checkpoint = checkpoint or sealing.sign(keys, frontier)
+    # Only now that the gap is on record may the evidence of it be replaced.
+    with sealing.sole_sealer():
+        vault.store_checkpoint((sealing.latest() or checkpoint).note)
+    sealing.seal()
+    return gap
