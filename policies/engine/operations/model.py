@@ -67,6 +67,7 @@ class Param:
     name: str
     evaluate: Callable[[Facts], Any]
     sensitive: bool  # Computed from something that is.
+    reads_state: bool
 
 
 @dataclass(frozen=True, slots=True)

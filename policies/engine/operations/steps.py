@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from email.utils import parseaddr
+from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
 
@@ -38,7 +39,7 @@ def statement(source: str) -> Statement:
     if verb != "SELECT" and verb not in _WRITES:
         raise BadStep(gettext_noop("A statement must be a SELECT, INSERT, UPDATE, DELETE or MERGE."))
     code = [(kind, word) for kind, word in words if kind not in tokens.Whitespace]
-    for (_, previous), (kind, word) in zip(code, code[1:], strict=False):
+    for (_, previous), (kind, word) in pairwise(code):
         if previous == "(" and kind in tokens.DML and word.upper() in _WRITES:
             raise BadStep(gettext_noop("The rows of a write inside WITH cannot be counted. Give a list of statements."))
         if kind in tokens.String and (quoted := _BOUND.search(word)):

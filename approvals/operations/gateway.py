@@ -1,0 +1,48 @@
+"""The two points at which a request's life reaches the gateway."""
+
+import logging
+from dataclasses import replace
+from uuid import UUID
+
+from celery import current_app
+from django.utils.translation import gettext as _
+
+from fourfold.base.errors import Refusal
+from policies.engine.facts import Facts
+from policies.engine.model import Action
+
+from .kinds import driver_class
+from .outcomes import Reading, Trouble, Unreachable
+from .plans import run_job
+from .reading import read
+
+__all__ = ["Reading", "dispatch", "read_state"]
+
+logger = logging.getLogger(__name__)
+
+
+def read_state(action: Action, facts: Facts, *, undo: bool = False) -> Reading:
+    """The state for a proposal. It also refuses arguments that could not be sent, before anybody reviews them."""
+    operation = action.operation
+    try:
+        reading = read(action, facts)
+        if undo:  # The run may have deleted its target.
+            return reading
+        if operation.read and not reading.state:
+            raise Refusal("target_not_found", _("The target was not found, or the requester may not see it."))
+        for step, values in run_job(operation, replace(facts, state=reading.state), reading, "").steps:
+            driver_class(operation).show(step, values)
+    except Unreachable as trouble:
+        logger.warning("%s could not read its target: %s", action.id, trouble)
+        raise Refusal(trouble.code, _("The system that holds the target could not be reached.")) from None
+    except Trouble as trouble:
+        raise Refusal(trouble.code, trouble.message.render(_)) from None
+    return reading
+
+
+def dispatch(request_id: UUID) -> None:
+    """Tell a worker that the request is approved. If the message is lost, the sweep finds the request."""
+    try:
+        current_app.send_task("approvals.operations.tasks.execute", [str(request_id)], retry=False)
+    except Exception as error:
+        logger.warning("Request %s waits for the sweep: the broker failed (%s).", request_id, type(error).__name__)

@@ -1,0 +1,78 @@
+"""Binds an operation's parameters. The page and the worker both start from here, so they cannot disagree."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from fourfold.base.messages import gettext_noop
+from policies.engine.facts import Facts
+from policies.engine.operations.model import BEFORE, RESULT, Function, Operation, Step
+
+from .kinds.base import Job, Values
+from .outcomes import Reading, Trouble
+from .values import rows_of
+
+
+def bind(operation: Operation, facts: Facts, steps: Iterable[Step | None]) -> dict[str, Any]:
+    """The value of each parameter that these steps use."""
+    used = {name for step in steps if step for name in step.names}
+    return {name: param.evaluate(facts) for name, param in operation.params.items() if name in used}
+
+
+def run_job(operation: Operation, facts: Facts, seen: Reading, key: str) -> Job:
+    values = bind(operation, facts, [operation.read, *operation.run])
+    steps = [(step, values) for step in operation.run]
+    return Job(steps, values, seen, key, rows=max(1, len(rows_of(seen.state))))
+
+
+def compensation_job(operation: Operation, facts: Facts, output: Any, seen: Reading, key: str) -> Job:
+    """`facts` and `output` are those of the run to take back, and `seen` is the state now."""
+    values = bind(operation, facts, [operation.read, *operation.compensate])
+    steps: list[tuple[Step, Values]] = []
+    for step in operation.compensate:
+        if isinstance(step, Function):
+            steps.append((step, values | {"before": facts.state, "result": output}))
+        else:
+            steps += [(step, values | row) for row in _repeats(step, facts.state, output)]
+    return Job(steps, values, seen, key, rows=max(1, len(rows_of(facts.state))))
+
+
+def _repeats(step: Step, before: Any, output: Any) -> Sequence[dict[str, Any]]:
+    """A step that names a field of the old state, or of the run's answer, is done once for each of its rows."""
+    for prefix, source in ((BEFORE, before), (RESULT, output)):
+        if names := sorted(name for name in step.names if name.startswith(prefix)):
+            return [{name: _field(row, name, prefix) for name in names} for row in rows_of(source) or [{}]]
+    return [{}]
+
+
+def _field(row: Any, name: str, prefix: str) -> Any:
+    if not isinstance(row, dict) or name.removeprefix(prefix) not in row:
+        raise Trouble(gettext_noop("The compensation needs %(name)s, which is not known."), name=name)
+    return row[name.removeprefix(prefix)]
+
+
+def needed_of(operation: Operation, output: Any) -> Any:
+    """As little of a run's answer as `compensate` can do with."""
+    if any(isinstance(step, Function) for step in operation.compensate):
+        return output
+    names = {name for step in operation.compensate for name in step.names}
+    rows = [row for row in rows_of(output) if isinstance(row, dict)]
+    kept = [{key: value for key, value in row.items() if RESULT + key in names} for row in rows]
+    return kept if any(kept) else None
+
+
+def returned(operation: Operation, output: Any) -> list[dict[str, Any]] | None:
+    """The fields and rows that the agent may have."""
+    if operation.returns is None:
+        return None
+    rows = rows_of(_at(output, operation.returns.source))[: operation.returns.rows]
+    return [{name: _pick(row, name) for name in operation.returns.fields} for row in rows]
+
+
+def _pick(row: Any, name: str) -> Any:
+    return row[name] if isinstance(row, dict) and name in row else _at(row, name.split("."))
+
+
+def _at(value: Any, path: Iterable[str]) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

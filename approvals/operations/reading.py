@@ -1,0 +1,31 @@
+"""Reads an action's target from the system itself."""
+
+from dataclasses import replace
+
+from policies.engine.facts import Facts
+from policies.engine.model import Action
+from policies.engine.operations.model import Operation
+from policies.engine.tiers import Tier
+
+from .deadlines import within
+from .kinds import driver_for
+from .outcomes import Reading
+from .plans import bind
+from .targets import targets_of
+
+
+def read(action: Action, facts: Facts) -> Reading:
+    """Raises `Trouble`. Never call it inside a transaction."""
+    operation: Operation = action.operation
+    if operation.read is None:
+        return Reading()
+    values = bind(operation, facts, [operation.read])
+    driver = driver_for(operation, read_only=action.tier is Tier.OBSERVE)
+    driver.show(operation.read, values)
+    reading = within(operation.timeout, lane_of(operation), lambda: driver.read(values))
+    return replace(reading, targets=targets_of(operation, values, reading.state, action.sensitive))
+
+
+def lane_of(operation: Operation) -> str:
+    """What shares this operation's fate if it hangs."""
+    return operation.connection or f"python:{getattr(operation.run[0], 'name', '')}"

@@ -1,0 +1,42 @@
+"""Names what a read found, so that limits count rows and two writes to one row wait for each other."""
+
+from typing import Any
+
+import rfc8785
+from django.utils.crypto import salted_hmac
+
+from policies.engine.operations.model import HttpCall, Operation, Statement
+
+from .kinds.base import Values
+from .values import rows_of
+
+
+def targets_of(operation: Operation, values: Values, state: Any, sensitive: tuple[str, ...]) -> tuple[str, ...]:
+    """One name for each row, such as crm/customers/17. A name is shown in lists, so it holds nothing sensitive."""
+    rows = rows_of(state)
+    keys = [row.get(operation.key) if isinstance(row, dict) else None for row in rows]
+    if keys == [None]:
+        keys = [values.get(operation.key)]
+    names = [str(key) for key in keys if isinstance(key, str | int) and str(key).isprintable() and len(str(key)) < 100]
+    place = _place(operation)
+    if len(set(names)) < len(rows):  # With no key to go by, each row still counts as a record.
+        found_by = _fingerprint(dict(values))
+        return tuple(f"{place}/{found_by}-{number}" for number in range(1, len(rows) + 1))
+    secrets = [values[name] for name, param in operation.params.items() if param.sensitive and name in values]
+    hidden = {str(item) for secret in secrets for item in rows_of(secret)}
+    all_hidden = any(path == "state" or path.split(".")[-1] == operation.key for path in sensitive)
+    return tuple(f"{place}/{_fingerprint(name) if all_hidden or name in hidden else name}" for name in names)
+
+
+def _place(operation: Operation) -> str:
+    if isinstance(operation.read, Statement):
+        part = operation.read.table
+    elif isinstance(operation.read, HttpCall):
+        part = "/".join(piece for piece in operation.read.path.split("/") if piece and "{" not in piece)
+    else:
+        part = getattr(operation.read, "name", "")
+    return "/".join(filter(None, [operation.connection, part]))
+
+
+def _fingerprint(value: Any) -> str:
+    return salted_hmac("fourfold.target", rfc8785.dumps(value), algorithm="sha256").hexdigest()[:16]
