@@ -22,6 +22,8 @@ def main() -> None:
     if arguments[:1] == ["demo"] and not os.environ.get("FOURFOLD_DATA_DIR"):
         # Sample people must not land in a real installation, even from a shell that is set up for one.
         os.environ["FOURFOLD_DATA_DIR"] = str(default_data_dir("fourfold-demo"))
+        os.environ.setdefault("FOURFOLD_LOG_LEVEL", "warning")
+        os.environ.setdefault("FOURFOLD_LOG_FORMAT", "text")
         for name in ("DATABASE_URL", "REDIS_URL", "FOURFOLD_EMAIL_URL"):
             os.environ.pop(name, None)
     try:

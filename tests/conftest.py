@@ -1,6 +1,37 @@
-from hypothesis import HealthCheck, settings
+import shutil
 
-settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
-settings.load_profile("seeded")
+import pytest
+from django.conf import settings
+from django.db import connection
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis
+
+hypothesis.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+hypothesis.load_profile("seeded")
 
 pytest_plugins = []
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _flush_past_the_audit_guards():
+    """The trail's triggers have no back door, so they come off while the tables are emptied between tests."""
+    from audit import guards
+
+    operations = type(connection.ops)
+    flush = operations.execute_sql_flush
+
+    def unguarded(self, statements):
+        guards.remove(self.connection)
+        flush(self, statements)
+        guards.install(self.connection)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(operations, "execute_sql_flush", unguarded)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _forget_keys_and_checkpoints():
+    """Each test starts with an empty trail, which the last test's checkpoint would expose as a cut one."""
+    yield
+    shutil.rmtree(settings.DATA_DIR / "audit", ignore_errors=True)

@@ -8,6 +8,8 @@ import tempfile
 os.environ["FOURFOLD_DATA_DIR"] = tempfile.mkdtemp(prefix="fourfold-test-")
 atexit.register(shutil.rmtree, os.environ["FOURFOLD_DATA_DIR"], ignore_errors=True)
 
+os.environ["FOURFOLD_LOG_FORMAT"] = "text"
+
 from fourfold.settings import *
 
 _database = DATABASES["default"]

@@ -6,8 +6,9 @@ from .database import *
 from .web import *
 from .tasks import *
 from .mail import *
-from .logs import *
+from .processes import *
 from .signin import *
 from .gateway import *
 from .evidence import *
 from .notifications import *
+from .logs import *

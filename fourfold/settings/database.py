@@ -21,12 +21,16 @@ def _postgresql(url: str) -> dict[str, Any]:
     database["OPTIONS"] = {
         "application_name": "fourfold",
         "connect_timeout": 5,
+        "keepalives_idle": 15,
+        "keepalives_interval": 5,
+        "keepalives_count": 3,
+        "tcp_user_timeout": 30_000,
         "server_side_binding": True,
         "prepare_threshold": 2,
         **given,
         "options": f"-c lock_timeout={LOCK_TIMEOUT_SECONDS}s {given.get('options', '')}".strip(),
     }
-    return database | {"CONN_HEALTH_CHECKS": True}
+    return database | {"ENGINE": "fourfold.base.postgresql", "CONN_HEALTH_CHECKS": True}
 
 
 _sqlite: dict[str, Any] = {

@@ -33,7 +33,12 @@ SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
 
 ROOT_URLCONF = "fourfold.urls"
 
-# For pages. The agent API has its own short lists, in fourfold/wsgi.py.
+# Every tool call passes through the API, so it has short lists of its own (see fourfold/serving/handlers.py).
+API_MIDDLEWARE: list[str] = []
+DECISION_MIDDLEWARE = [
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -66,7 +71,8 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS_DIR / "static"]
 WHITENOISE_USE_FINDERS = True  # So there is no collectstatic step.
 
-MAX_BODY_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 2 * 1024 * 1024
+MAX_BODY_BYTES = 2 * 2**20
+MAX_UPLOAD_BYTES = DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20  # Forms, which may carry a policy, percent-encoded.
 
 REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_AUTHENTICATION_CLASSES": [],

@@ -1,0 +1,79 @@
+"""One watcher for each process wakes its waiting agents, whichever process made the change."""
+
+import asyncio
+import logging
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import Error, connection
+
+from approvals.api.waiting.tail import Tail
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.05
+RETRY_SECONDS = 1
+
+
+class Watcher:
+    """Used from the event loop only. It has one thread and one connection, and rests while nobody waits."""
+
+    def __init__(self) -> None:
+        self.dismissed = False
+        self._waiters: dict[UUID, set[asyncio.Event]] = {}
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="watcher")
+        self._task: asyncio.Task[None] | None = None
+        self._tail: Tail | None = None
+
+    @contextmanager
+    def watching(self, request_id: UUID) -> Iterator[asyncio.Event]:
+        """An event that is set, once the watcher is started, whenever the request may have changed."""
+        changed = asyncio.Event()
+        waiters = self._waiters.setdefault(request_id, set())
+        waiters.add(changed)
+        try:
+            yield changed
+        finally:
+            waiters.remove(changed)
+            if not waiters:
+                del self._waiters[request_id]
+
+    def start(self) -> None:
+        if not self._task or self._task.done():
+            self._tail = None
+            self._task = asyncio.create_task(self._watch())
+
+    def dismiss(self) -> None:
+        """The server is stopping: let every waiter answer with what it last saw."""
+        self.dismissed = True
+        self._wake(self._waiters)
+
+    def _wake(self, request_ids: Iterable[UUID]) -> None:
+        for request_id in request_ids:
+            for changed in self._waiters.get(request_id, ()):
+                changed.set()
+
+    async def _watch(self) -> None:
+        while self._waiters and not self.dismissed:
+            try:
+                changed = await asyncio.get_running_loop().run_in_executor(self._thread, self._read)
+            except Error:
+                logger.warning("Waiting agents cannot be woken until the database is back")
+                await asyncio.sleep(RETRY_SECONDS)
+            else:
+                self._wake(self._waiters if changed is None else changed)
+                await asyncio.sleep(POLL_SECONDS)
+
+    def _read(self) -> set[UUID] | None:
+        """The requests that changed since the last read. The first cannot tell, and answers None."""
+        try:
+            if self._tail:
+                return self._tail.read()
+            connection.close_if_unusable_or_obsolete()
+            self._tail = Tail()
+        except Error:
+            connection.close()
+            raise
+        return None

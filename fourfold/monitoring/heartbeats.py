@@ -1,0 +1,30 @@
+"""Signs of life. Beat leaves its own, and sends each queue's worker a task that leaves one."""
+
+import math
+
+from django.db.models.functions import Now
+
+from fourfold.celery import QUEUES
+from fourfold.models import Heartbeat
+
+PERIOD_SECONDS = 10
+SILENT_SECONDS = 60
+PARTS = ("beat", *(f"worker-{queue}" for queue in QUEUES))
+
+
+def leave(part: str) -> None:
+    # The database's clock, here and in `ages`: the hosts' clocks may differ.
+    Heartbeat.objects.bulk_create(
+        [Heartbeat(part, Now())], update_conflicts=True, unique_fields=["part"], update_fields=["at"]
+    )
+
+
+def ages() -> dict[str, float]:
+    """Seconds since each part's last sign of life; infinite if it has given none."""
+    rows = Heartbeat.objects.annotate(now=Now()).values_list("part", "at", "now")
+    known = {part: (now - at).total_seconds() for part, at, now in rows}
+    return {part: known.get(part, math.inf) for part in PARTS}
+
+
+def silent() -> list[str]:
+    return [part for part, age in ages().items() if age > SILENT_SECONDS]

@@ -1,0 +1,51 @@
+"""The web process."""
+
+import gc
+import resource
+import socket
+from contextlib import suppress
+
+import uvicorn
+from django.conf import settings
+
+from fourfold.asgi import application, watcher
+from fourfold.base.errors import Refusal
+
+BACKLOG = 8192
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0]
+        raise Refusal("cannot_listen", f"Cannot listen on {host}:{port}: {cause}. Try --port or --host.") from error
+
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        watcher.dismiss()  # Or each waiting agent would hold up the stop for as long as a minute.
+        await super().shutdown(sockets)
+
+
+def run(listener: socket.socket) -> None:
+    # Each waiting agent holds a socket, and the usual soft limit is 1,024.
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    gc.freeze()  # What is loaded stays loaded: spare every collection the walk through it.
+    config = uvicorn.Config(
+        application,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        backlog=BACKLOG,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=settings.TRUSTED_PROXIES,
+        timeout_keep_alive=75,  # Longer than a proxy's, so that it never reuses a connection as we close it.
+    )
+    _Server(config).run([listener])

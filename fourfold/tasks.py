@@ -1,0 +1,31 @@
+from importlib import import_module
+
+from celery import shared_task
+from django.conf import settings
+
+from fourfold.celery import QUEUES
+from fourfold.monitoring import heartbeats
+
+
+@shared_task
+def heartbeat(queue: str) -> None:
+    heartbeats.leave(f"worker-{queue}")
+
+
+@shared_task
+def clear_sessions() -> None:
+    import_module(settings.SESSION_ENGINE).SessionStore.clear_expired()
+
+
+SCHEDULE = {
+    "clear-sessions": {"task": "fourfold.tasks.clear_sessions", "schedule": 24 * 3600},
+    **{
+        f"heartbeat-{queue}": {
+            "task": "fourfold.tasks.heartbeat",
+            "schedule": heartbeats.PERIOD_SECONDS,
+            "args": [queue],
+            "options": {"queue": queue},
+        }
+        for queue in QUEUES
+    },
+}
