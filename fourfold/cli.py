@@ -2,7 +2,7 @@
 
 import os
 import sys
-from importlib import metadata
+from importlib import import_module, metadata
 
 import django
 from django.core.exceptions import ImproperlyConfigured
@@ -18,6 +18,9 @@ def main() -> None:
     if arguments == ["--version"]:
         print(metadata.version("fourfold"))
         return
+    if arguments[:1] == ["verify"]:
+        # An outsider runs this, so no setting of the server's may stand in its way.
+        sys.exit(import_module("audit.proof.command").main(arguments[1:]))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fourfold.settings")
     if arguments[:1] == ["demo"] and not os.environ.get("FOURFOLD_DATA_DIR"):
         # Sample people must not land in a real installation, even from a shell that is set up for one.

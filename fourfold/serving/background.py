@@ -1,23 +1,23 @@
-"""The worker and beat processes."""
+"""The worker and beat processes, without the banners and logging set-up of Celery's own commands."""
 
+import signal
 import socket
-import warnings
+import sys
 
-from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.beat import Service
+from celery.worker import state
 from django.conf import settings
 
 from fourfold.celery import app, schedule
 
 
-@signals.setup_logging.connect
-def _keep_our_logging(**_: object) -> None:
-    """Celery replaces the logging configuration unless something receives this signal."""
-
-
 def work(queue: str) -> None:
-    warnings.simplefilter("ignore", SecurityWarning)  # About running as root, which is the operator's choice.
-    app.Worker(
+    def finish_and_stop(*_: object) -> None:
+        state.should_stop = 0
+
+    signal.signal(signal.SIGTERM, finish_and_stop)
+    signal.signal(signal.SIGINT, finish_and_stop)
+    worker = app.WorkController(
         hostname=f"{queue}@{socket.gethostname()}",
         queues=[queue],
         pool_cls="threads",
@@ -25,11 +25,12 @@ def work(queue: str) -> None:
         without_gossip=True,
         without_heartbeat=True,
         without_mingle=True,
-        redirect_stdouts=False,
-        quiet=True,
-    ).start()
+    )
+    worker.start()
+    sys.exit(worker.exitcode)
 
 
 def beat() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     app.conf.beat_schedule = schedule()
-    app.Beat(scheduler="fourfold.monitoring.scheduler:Scheduler", redirect_stdouts=False, quiet=True).run()
+    Service(app, scheduler_cls="fourfold.monitoring.scheduler:Scheduler").start()

@@ -41,7 +41,7 @@ class Command(FourfoldCommand):
         if "beat" in only:
             parts.append(Part("beat", "fourfold.serving.background.beat"))
         app.loader.import_default_modules()
-        import_module("celery.apps.worker")
+        import_module("celery.worker.consumer")
         with (settings.DATA_DIR / "serve.lock").open("a") as in_use:
             fcntl.flock(in_use, fcntl.LOCK_SH)  # `restore` will not touch a folder that is being served.
             Supervisor(parts, listener).run(started=lambda: self._started(options))
