@@ -1,0 +1,35 @@
+// What every page gets: times in the reader's zone, deadlines that count down, and a menu that closes.
+
+const language = document.documentElement.lang;
+const locale = navigator.languages.find((tag) => tag.startsWith(language.slice(0, 2))) ?? language;
+const exact = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long" });
+const brief = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
+const relative = new Intl.RelativeTimeFormat(locale);
+const UNITS = [["day", 86400, 2], ["hour", 3600, 2], ["minute", 60, 1], ["second", 1, 0]];
+const SOON_SECONDS = 600;
+
+function draw() {
+  for (const element of document.querySelectorAll("time[data-format]")) {
+    const moment = new Date(element.dateTime);
+    const format = element.dataset.format;
+    let text = (format === "exact" ? exact : brief).format(moment);
+    if (format === "relative") {
+      const seconds = (moment - Date.now()) / 1000;
+      const [unit, size] = UNITS.find(([, length, least]) => Math.abs(seconds) >= length * least);
+      text = relative.format(Math.trunc(seconds / size), unit);
+      element.classList.toggle("soon", seconds < SOON_SECONDS);
+    }
+    element.title ||= exact.format(moment);
+    if (element.textContent !== text) element.textContent = text;
+  }
+}
+
+draw();
+setInterval(draw, 1000);
+document.addEventListener("htmx:afterSwap", draw);
+
+const menu = document.querySelector(".menu");
+if (menu) {
+  document.addEventListener("click", (event) => (menu.open &&= menu.contains(event.target)));
+  document.addEventListener("keydown", (event) => (menu.open &&= event.key !== "Escape"));
+}
