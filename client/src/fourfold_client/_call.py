@@ -1,0 +1,64 @@
+"""One call of a tool, frozen at the moment when it was made."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from fourfold_client import _context
+from fourfold_client._guard import Guard, arguments_for
+from fourfold_client._records import Json
+from fourfold_client._values import encode, fingerprint, restore
+
+
+@dataclass(frozen=True)
+class Call:
+    action: str
+    guard: Guard
+    values: dict[str, Any]
+    """A private copy of the arguments, which is what the tool receives."""
+    arguments: Json
+    """The same, as the reviewer sees them."""
+    facts: Json
+    """The rest of the proposal: requester, run, and so on."""
+    call_id: str | None
+    given: Any = None
+    """What the model wrote, where a framework has since filled in defaults."""
+    handles: Mapping[str, Any] = field(default_factory=dict)
+    """Arguments that come from code and are not data, such as `self` or a connection."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        values: Mapping[str, Any],
+        guard: Guard | None = None,
+        *,
+        run_id: str | None = None,
+        call_id: str | None = None,
+        given: Any = None,
+        handles: Mapping[str, Any] | None = None,
+    ) -> Self:
+        guard = guard or Guard()
+        # Refuse by path first: deepcopy would fail obscurely on a socket, and succeed slowly on much else.
+        encode(values, "arguments")
+        values = copy.deepcopy(dict(values))
+        facts = {**({"run_id": run_id} if run_id else {}), **_context.current.get()}
+        named = facts.pop("call_id", None)
+        call_id = "/".join(str(part) for part in (named, call_id) if part) or None
+        arguments = encode(values, "arguments")
+        return cls(guard.action or name, guard, values, arguments, facts, call_id, given, handles or {})
+
+    @property
+    def identity(self) -> str:
+        """Equal for two passes over the same call. Models reuse call ids, so the payload is part of it."""
+        payload = self.arguments if self.given is None else self.given
+        return fingerprint(self.facts.get("requester"), self.facts.get("run_id"), self.call_id, self.action, payload)
+
+    def lend(self, function: Any) -> dict[str, Any]:
+        """The arguments that `state` or `target` names, copied so that it cannot change what the tool receives."""
+        return {**copy.deepcopy(arguments_for(function, self.values)), **arguments_for(function, self.handles)}
+
+    def as_seen(self, seen: Json) -> Self:
+        values = restore(self.values, seen, self.given)
+        return replace(self, values=values, arguments=encode(values, "arguments"))

@@ -1,0 +1,215 @@
+"""The one wrapper behind every way in: propose, wait, read the state again, claim, run, post the receipt.
+
+A framework's own "approved" only wakes this up. The authority to run is `claimed: true`, and nothing else.
+"""
+
+import logging
+import math
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from fourfold_client import _receipts
+from fourfold_client._api import Api, Conflict, is_open
+from fourfold_client._call import Call
+from fourfold_client._errors import FourfoldError, InvalidCall, NeedsAttention, StillWaiting, Unavailable, error_for
+from fourfold_client._guard import Versioned
+from fourfold_client._parked import Parked
+from fourfold_client._records import Json, Request
+from fourfold_client._values import encode, fingerprint, unfit
+
+log = logging.getLogger("fourfold_client")
+
+Tool = Callable[[dict[str, Any]], Awaitable[Any]]
+MAX_LINKS = 200
+_OUTDATED = ("state_changed", "policy_changed", "payload_changed", "standing_lost")
+
+
+class ToolError(Exception):
+    """A failure that the tool returned instead of raising. `answer` goes to the caller as it is."""
+
+    def __init__(self, message: str, answer: Any) -> None:
+        super().__init__(message)
+        self.answer = answer
+
+
+class Cycle:
+    def __init__(self, api: Api, call: Call, parked: Parked, wait: float | None) -> None:
+        self.call = call
+        self.attempt = secrets.token_hex(16)
+        self.request: Request | None = None
+        self._api = api
+        self._parked = parked
+        self._wait = math.inf if wait is None else wait
+        self._key = call.identity if call.call_id else parked.take(call.identity) or secrets.token_hex(32)
+
+    async def run(self, tool: Tool | None, pauses: tuple[type[BaseException], ...] = ()) -> Any:
+        """The tool's result or, for a gateway action, the server's. `pauses` are a framework's ways to stop early."""
+        request = await self.clear(claim=tool is not None)
+        if tool is None or request.gateway:
+            return request.result
+        try:
+            result = await tool(self.call.values)
+        except BaseException as error:
+            harmless = isinstance(error, self.call.guard.no_effect)
+            outcome = "not_executed" if isinstance(error, pauses) else "failed" if harmless else "unknown"
+            await self._api.io.unbroken(self._report(request, outcome, error))
+            raise
+        request = await self._api.io.unbroken(self._report(request, "succeeded", result))
+        if request.verification == "mismatch":
+            mismatch = NeedsAttention(str(error_for(request)), request.code or "mismatch", request)
+            mismatch.result = result
+            raise mismatch
+        return result
+
+    async def clear(self, claim: bool = True) -> Request:
+        """The request, once this attempt holds its claim or the gateway has executed it."""
+        try:
+            return await self._clear(claim)
+        except (StillWaiting, Unavailable):
+            if not self.call.call_id:
+                self._parked.keep(self.call.identity, self._key)
+            raise
+        except BaseException:
+            await self._api.io.unbroken(self._abandon())
+            raise
+
+    async def _clear(self, claim: bool) -> Request:
+        until = time.monotonic() + self._wait
+        request = await self._api.io.unbroken(self.propose(claim))
+        if not (claim or request.gateway or request.status == "denied"):
+            raise InvalidCall(f"{request.action} is not a gateway action: guard a tool for it.", "not_gateway", request)
+        if request.status == "waiting_approval":
+            log.info("%s is waiting for approval at %s", request.action, request.url)
+        busy_until = None
+        while not (request.gateway and request.status == "executed") and not (request.claimed and not request.gateway):
+            if request.status == "approved" and not request.gateway:
+                busy_until = busy_until or time.monotonic() + self._api.retry_for
+                request = await self._claim(request, busy_until)
+            elif is_open(request):
+                # A caller that will not wait for people still waits for a gateway that is already at work.
+                at_work = request.status != "waiting_approval" and not self._wait
+                request = await self._api.wait(request, time.monotonic() + self._api.retry_for if at_work else until)
+                if is_open(request):
+                    raise error_for(request)
+            else:
+                self.request = request
+                raise error_for(request)
+            self.request = request
+        return request
+
+    async def propose(self, claim: bool) -> Request:
+        """Find or make this call's request. Keys form a chain, so that every pass over the call ends at the same one."""
+
+        async def body() -> Json:
+            call = self.call
+            proposal = {**call.facts, "action": call.action, "arguments": call.arguments, "idempotency_key": self._key}
+            if call.guard.target is not None:
+                proposal["target"] = encode(call.guard.target(**call.lend(call.guard.target)), "target")
+            return {**proposal, **await self._state(), **({"claim": self.attempt} if claim else {})}
+
+        for _ in range(MAX_LINKS):
+            try:
+                request = await self._api.propose(body)
+            except Conflict as conflict:
+                if conflict.request is None:
+                    raise
+                if self._adopt(conflict.arguments):
+                    continue
+                request = conflict.request
+                # The same call with other values: a new request, unless the first may have had its effect.
+                if request.status in ("executing", "executed", "needs_attention") and request.tier != "observe":
+                    raise error_for(request) from None
+            else:
+                if not self._is_spent(request):
+                    self.request = request
+                    return request
+            self._key = fingerprint(self._key, request.id)
+        raise InvalidCall(f"{self.call.action} was not run: this call has been repeated too often.", "repeated")
+
+    def _adopt(self, seen: Json | None) -> bool:
+        """Take on the generated defaults of an earlier pass, if they are all that differs."""
+        if seen is None or self.call.given is None or seen == self.call.arguments:
+            return False
+        earlier = self.call.as_seen(seen)
+        if earlier.arguments == seen:
+            self.call = earlier
+        return self.call is earlier
+
+    def _is_spent(self, request: Request) -> bool:
+        """Whether an earlier pass left this request behind in a way that makes it safe to ask again."""
+        if request.status == "invalidated":
+            return request.code in _OUTDATED
+        if request.gateway:
+            return request.status == "executed" and request.tier == "observe" and bool(self.call.call_id)
+        return request.status == "failed" or (request.status == "executed" and request.tier == "observe")
+
+    async def _claim(self, request: Request, busy_until: float) -> Request:
+        async def body() -> Json:
+            return {"attempt": self.attempt, "arguments": self.call.arguments, **await self._state()}
+
+        try:
+            answer = await self._api.post(request.id, "claim", body)
+        except Conflict as conflict:
+            answer = conflict.request or await self._api.get(request.id)
+            if answer.status == "approved":
+                if conflict.code != "target_busy" or time.monotonic() > busy_until:
+                    raise Unavailable(f"{conflict} Try again later.", conflict.code, answer) from None
+                await self._api.io.sleep(0.25)
+            return answer
+        if not answer.claimed:
+            raise Unavailable(f"{request.action} was not run: Fourfold did not grant the claim.", "bad_answer", answer)
+        return answer
+
+    async def _state(self) -> Json:
+        read = self.call.guard.state
+        if read is None:
+            return {}
+        state, version = await self._api.io.call(read, self.call.lend(read)), {}
+        if isinstance(state, Versioned):
+            state, version = state.state, {"state_version": str(state.version)}
+        if state is None:
+            return version
+        if not isinstance(shown := encode(state, "state"), dict):
+            raise unfit("state", "must be a mapping, a dataclass or a Pydantic model")
+        return {"state": shown, **version}
+
+    async def _report(self, request: Request, outcome: str, product: Any) -> Request:
+        """Post the receipt. Nothing that goes wrong here may hide the tool's own result or error."""
+        body: Json = {"attempt": self.attempt, "outcome": outcome}
+        try:
+            pick = self.call.guard.receipt
+            if outcome != "succeeded":
+                body["receipt"] = _receipts.of_error(product)
+            else:
+                body["receipt"] = _receipts.of_result(pick(product) if pick else product, "" if pick else request.tier)
+        except Exception:
+            log.exception("Could not make a receipt for request %s", request.id)
+        try:
+            body["state_after"] = (await self._state()).get("state")
+        except Exception:
+            log.warning("Could not read the state after request %s, so it is unverified", request.id, exc_info=True)
+        body = {name: value for name, value in body.items() if value is not None}
+        # A state or result that the server will not take must not cost the record of the outcome too.
+        for content in (body, {"attempt": self.attempt, "outcome": outcome}):
+            try:
+                return await self._api.post(request.id, "receipt", content)
+            except Exception as error:
+                log.error("Could not post the receipt (%s) of request %s: %s", outcome, request.id, error)
+                if not isinstance(error, InvalidCall) or isinstance(error, Conflict):
+                    break
+        return request
+
+    async def _abandon(self) -> None:
+        """Leave nothing behind for a caller that has gone: no claim that will not be used, no review for nobody."""
+        request = self.request
+        if request is None or not (is_open(request) or request.status == "approved" or request.claimed):
+            return
+        if not request.gateway and request.status != "waiting_approval":
+            with suppress(FourfoldError):
+                await self._api.post(request.id, "receipt", {"attempt": self.attempt, "outcome": "not_executed"}, 0)
+        if not self.call.call_id:
+            with suppress(FourfoldError):
+                await self._api.post(request.id, "cancel", {"reason": "The caller stopped waiting."}, 0)

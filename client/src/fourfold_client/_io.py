@@ -1,0 +1,147 @@
+"""The only part that differs between blocking and asyncio callers.
+
+Everything above it is written once, as coroutines. Over `Blocking` they never suspend, so `finish` runs them with no
+event loop. httpx and asyncio are imported on first use, because the hook starts a process for every tool call.
+"""
+
+from __future__ import annotations
+
+import inspect
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
+
+if TYPE_CHECKING:
+    import asyncio
+
+    import httpx
+
+T = TypeVar("T")
+GRACE_SECONDS = 3
+
+
+class Io(Protocol):
+    async def send(self, method: str, url: str, **options: Any) -> httpx.Response: ...
+
+    async def sleep(self, seconds: float) -> None: ...
+
+    async def call(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any: ...
+
+    async def unbroken(self, work: Coroutine[Any, Any, T]) -> T:
+        """Give `work` a moment to end even if the caller is cancelled, so that a claim or a receipt is not lost."""
+
+
+def finish(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        work.send(None)
+    except StopIteration as done:
+        return cast("T", done.value)
+    work.close()
+    raise RuntimeError("A blocking call tried to use the event loop.")
+
+
+def _options(url: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    import ssl
+
+    import httpx
+
+    # Loading the trusted certificates is slow, and plain HTTP needs none. This context trusts nobody.
+    verify = True if url.startswith("https:") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # Each waiting call holds a connection, and must not keep the others from a claim.
+    return {"verify": verify, "limits": httpx.Limits(max_connections=None, keepalive_expiry=2), **options}
+
+
+class Blocking:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._options = options
+        self._http: httpx.Client | None = None
+        self._lock = threading.Lock()
+
+    async def send(self, method: str, url: str, **options: Any) -> httpx.Response:
+        import httpx
+
+        with self._lock:
+            http = self._http = self._http or httpx.Client(**_options(url, self._options))
+        return http.request(method, url, **options)
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    async def call(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+        return settled(function(**arguments))
+
+    async def unbroken(self, work: Coroutine[Any, Any, T]) -> T:
+        return await work
+
+    def close(self) -> None:
+        with self._lock:
+            http, self._http = self._http, None
+        if http is not None:
+            http.close()
+
+
+def settled(result: T) -> T:
+    """Refuse work that has not happened yet, which would otherwise be reported as done."""
+    if inspect.iscoroutine(result):
+        result.close()
+        raise TypeError(f"{result.__qualname__} is async, so the guarded tool must be an `async def` too.")
+    return result
+
+
+class Concurrent:
+    def __init__(self, options: Mapping[str, Any]) -> None:
+        self._options = options
+        self._pools: dict[asyncio.AbstractEventLoop, tuple[httpx.AsyncClient, Any]] = {}
+
+    async def send(self, method: str, url: str, **options: Any) -> httpx.Response:
+        import asyncio
+
+        # Connections belong to one event loop, while a client made at import time outlives many.
+        loop = asyncio.get_running_loop()
+        if loop not in self._pools:
+            holder = self._hold(loop, url)
+            self._pools[loop] = (await anext(holder), holder)
+        return await self._pools[loop][0].request(method, url, **options)
+
+    async def _hold(self, loop: asyncio.AbstractEventLoop, url: str) -> AsyncIterator[httpx.AsyncClient]:
+        """A generator, because a loop closes its generators as it shuts down, and so the connections too."""
+        import httpx
+
+        http = httpx.AsyncClient(**_options(url, self._options))
+        try:
+            yield http
+        finally:
+            self._pools.pop(loop, None)
+            await http.aclose()
+
+    async def sleep(self, seconds: float) -> None:
+        import asyncio
+
+        await asyncio.sleep(seconds)
+
+    async def call(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+        import asyncio
+
+        if inspect.iscoroutinefunction(function):
+            return await function(**arguments)
+        result = await asyncio.to_thread(lambda: function(**arguments))
+        return await result if inspect.isawaitable(result) else result
+
+    async def unbroken(self, work: Coroutine[Any, Any, T]) -> T:
+        import asyncio
+
+        task = asyncio.ensure_future(work)
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())
+            asyncio.get_running_loop().call_later(GRACE_SECONDS, task.cancel)
+            await asyncio.wait([task])
+            raise
+
+    async def close(self) -> None:
+        import asyncio
+
+        if pool := self._pools.get(asyncio.get_running_loop()):
+            await pool[1].aclose()

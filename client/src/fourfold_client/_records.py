@@ -1,0 +1,83 @@
+"""What the server says, as frozen records. Fields that a newer server adds are ignored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: str
+    comment: str
+    at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """A proposal, and what has become of it."""
+
+    id: str
+    action: str
+    status: str
+    url: str = ""
+    tier: str = ""
+    rule: str = ""
+    reason: str = ""
+    risk: str = ""
+    code: str | None = None
+    detail: str | None = None
+    expires_at: datetime | None = None
+    execute_by: datetime | None = None
+    decisions: tuple[Decision, ...] = ()
+    gateway: bool = False
+    claimed: bool = False
+    verification: str | None = None
+    result: Any = None
+
+    @classmethod
+    def _parse(cls, body: Mapping[str, Any]) -> Self:
+        texts = ("url", "tier", "rule", "reason", "risk", "code", "detail", "verification")
+        times: Json = {
+            name: datetime.fromisoformat(body[name]) for name in ("expires_at", "execute_by") if body.get(name)
+        }
+        return cls(
+            id=body["id"],
+            action=body["action"],
+            status=body["status"],
+            decisions=tuple(
+                Decision(each["verdict"], each.get("comment") or "", datetime.fromisoformat(each["at"]))
+                for each in body.get("decisions", ())
+            ),
+            gateway=body.get("gateway") is True,
+            claimed=body.get("claimed") is True,
+            result=body.get("result"),
+            **{name: body[name] for name in texts if body.get(name)},
+            **times,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    """Something that this agent may propose. Fourfold itself runs it if `gateway` is true."""
+
+    id: str
+    description: str
+    tier: str
+    effect: str | None
+    arguments: Json
+    gateway: bool
+
+    @classmethod
+    def _parse(cls, body: Mapping[str, Any]) -> Self:
+        return cls(
+            id=body["id"],
+            description=body.get("description") or "",
+            tier=body["tier"],
+            effect=body.get("effect"),
+            # Model providers and MCP insist on an object schema, which a policy may leave implicit.
+            arguments={"type": "object", "properties": {}, **(body.get("arguments") or {})},
+            gateway=body.get("gateway") is True,
+        )
