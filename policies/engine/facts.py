@@ -31,6 +31,7 @@ class Facts:
     provenance: Mapping[str, Any] = field(default_factory=dict)
     risk_level: str = ""
     has_evidence: bool = False
+    secret: bytes = field(default=b"", repr=False)  # Keys the pseudonyms of sensitive targets, against guessing.
 
 
 @dataclass(frozen=True, slots=True)

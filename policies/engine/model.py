@@ -1,11 +1,16 @@
 """A policy, parsed and compiled. Every default is filled in."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
+from jsonschema.protocols import Validator
+
+from policies.engine.expressions import Expression
+from policies.engine.facts import Facts, Past
 from policies.engine.tiers import Tier
 
 
@@ -50,6 +55,46 @@ class Inventory:
 
 
 @dataclass(frozen=True, slots=True)
+class Review:
+    """The approver and expiry keys of an action or a rule, as stated: None or empty where it is silent."""
+
+    roles: tuple[str, ...]
+    people: int | None
+    fresh_auth: timedelta | None
+    decide: timedelta | None
+    execute: timedelta | None
+    receipt: timedelta | None
+    on_timeout: OnTimeout | None
+    max_wait: timedelta | None
+    escalate_to: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    id: str
+    when: Expression
+    tier: Tier
+    reason: str
+    review: Review
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    records: int | None
+    records_per_run: int | None
+    fields: tuple[tuple[str, ...], ...] | None
+    reversible: bool
+    assignment_required: bool
+    amount: Expression | None
+    max_amount: Decimal | None
+    max_amount_per_day: Decimal | None
+    per_hour: int | None
+    per_day: int | None
+    over_limit: Tier
+
+
+@dataclass(frozen=True, slots=True)
 class Action:
     id: str
     tier: Tier
@@ -62,10 +107,33 @@ class Action:
     operation: Any
     needs_usage: bool  # Some limit counts earlier requests.
     needs_history: bool  # Some expression reads `history`.
+    review: Review
+    timing: Timing  # When no rule matches.
+    rules: tuple[Rule, ...]
+    limits: Limits
+    validator: Validator | None
+    target: Expression | None
+    changes: Mapping[tuple[str, ...], Expression] | None
+    summary: Expression | None
+    wording: frozenset[tuple[str, ...]]
+    sensitive_paths: tuple[tuple[str, ...], ...]  # `sensitive`, split at the dots.
+    line: int = field(default=0, compare=False)  # 0 in a restored policy, which has no file.
 
     @property
     def is_write(self) -> bool:
         return self.tier.rank > Tier.DRAFT.rank
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One of a policy's `tests`."""
+
+    name: str
+    facts: Facts
+    past: Past
+    tier: Tier
+    rule: str  # Empty if any will do.
+    line: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,3 +149,4 @@ class Policy:
     retention_days: int | None
     document: str  # Canonical JSON of the file's content.
     hash: str  # SHA-256 of `document`, in hex.
+    tests: tuple[Example, ...] = ()

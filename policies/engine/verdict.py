@@ -1,6 +1,7 @@
 """What the engine answers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any
@@ -30,6 +31,7 @@ class Intent:
     amount: Decimal | None
     summary: str  # Never holds a sensitive value. Empty if the action has no `summary`.
     effect_key: str  # SHA-256 in hex, equal for the same effect in other words.
+    variables: Mapping[str, Any] = field(default_factory=dict, repr=False)  # What CEL sees, with nothing masked.
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +53,7 @@ class Verdict:
     timing: Timing | None = None  # None only for a denial.
     fresh_auth: timedelta | None = None  # An approver must have authenticated this recently.
     checks: tuple[Check, ...] = ()
+
+
+def deny(rule: str, reason: Message) -> Verdict:
+    return Verdict(Tier.DENY, rule, reason)

@@ -1,0 +1,171 @@
+"""Compiles one action of a policy, and refuses keys that could have no effect."""
+
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any
+
+from fourfold.base.messages import Message, gettext_noop
+from policies.engine.arguments import make_validator, schema_faults
+from policies.engine.effects import DEFAULT_WORDING, wording_paths
+from policies.engine.expressions import Expression
+from policies.engine.model import Action, Inventory, Limits, OnTimeout, Review, Rule
+from policies.engine.review import timing
+from policies.engine.sections import Section
+from policies.engine.tiers import Tier
+
+BUILT_IN_RULES = frozenset(
+    {
+        "default_deny",
+        "evaluation_error",
+        "invalid_arguments",
+        "missing_evidence",
+        "paused",
+        "read_only",
+        "rejected_before",
+        "target_not_found",
+        "unknown_requester",
+        "unresolved_before",
+    }
+)
+
+
+def compile_action(section: Section, header: Section) -> Action:
+    tier = Tier(section.get("tier", Tier.DENY))
+    inventory, review, limits = _inventory(section, header), _review(section), _limits(section)
+    rules = tuple(rule for part in section.sections("rules") if (rule := _rule(part)))
+    refuse_repeated_ids(section, "rules")
+    if section.is_sound and header.is_sound:
+        _refuse_idle_keys(section, inventory)
+    schema = _arguments(section)
+    counted = (limits.records_per_run, limits.per_hour, limits.per_day, limits.max_amount_per_day)
+    return Action(
+        id=section.get("id", ""),
+        tier=tier,
+        inventory=inventory,
+        arguments=schema,
+        bind_to=section.names("bind_to"),
+        sensitive=section.names("sensitive"),
+        evidence=frozenset(section.names("evidence")),
+        retry_block=timedelta(minutes=section.get("retry_block_minutes", 60)),
+        operation=_operation(section),
+        needs_usage=any(limit is not None for limit in counted),
+        needs_history=any(rule.when.reads("history") for rule in rules),
+        review=review,
+        timing=timing(review, inventory.fallback_owner),
+        rules=rules,
+        limits=limits,
+        validator=None if schema is None else make_validator(schema),
+        target=section.expression("target", "target"),
+        changes=_changes(section.section("changes")) if "changes" in section.data else None,
+        summary=section.expression("summary", "text"),
+        wording=wording_paths(section.get("wording", DEFAULT_WORDING)),
+        sensitive_paths=tuple(_split(path) for path in section.names("sensitive")),
+        line=section.line,
+    )
+
+
+def refuse_repeated_ids(section: Section, key: str) -> None:
+    first: dict[str, Section] = {}
+    for part in section.sections(key):
+        if "id" in part and (earlier := first.setdefault(part.get("id"), part)) is not part:
+            template = gettext_noop("The id “%(id)s” is repeated. It is first on line %(first)s.")
+            part.report(("id",), Message(template, {"id": part.get("id"), "first": earlier.line}))
+
+
+def _split(path: str) -> tuple[str, ...]:
+    return tuple(path.split("."))
+
+
+def _inventory(section: Section, header: Section) -> Inventory:
+
+    return Inventory(
+        description=section.get("description", ""),
+        effect=section.get("effect", ""),
+        external_effect=section.get("external_effect", ""),
+        downstream=section.names("downstream"),
+        data_class=section.get("data_class", ""),
+        reversible=section.get("reversible"),
+        rollback=section.get("rollback", ""),
+        credential=section.get("credential", ""),
+        owner=section.get("owner") or header.get("owner", ""),
+        fallback_owner=section.get("fallback_owner") or header.get("fallback_owner", ""),
+    )
+
+
+def _review(section: Section) -> Review:
+    return Review(
+        roles=section.names("approver_roles"),
+        people=section.get("reviewers_required"),
+        fresh_auth=section.minutes("fresh_auth_minutes"),
+        decide=section.minutes("expires_in_minutes"),
+        execute=section.minutes("execute_within_minutes"),
+        receipt=section.minutes("receipt_within_minutes"),
+        on_timeout=OnTimeout(section.get("on_timeout")) if "on_timeout" in section else None,
+        max_wait=section.minutes("max_wait_minutes"),
+        escalate_to=section.names("escalate_to"),
+    )
+
+
+def _rule(section: Section) -> Rule | None:
+    name = section.get("id", "")
+    if name in BUILT_IN_RULES or name.startswith("limit."):
+        section.report(("id",), Message(gettext_noop("“%(id)s” is the name of a built-in rule."), {"id": name}))
+    when = section.expression("when", "boolean", sees_history=True)
+    tier = Tier(section.get("tier", Tier.DENY))
+    return when and Rule(name, when, tier, section.get("reason", "").strip(), _review(section), section.line)
+
+
+def _limits(action: Section) -> Limits:
+    section = action.section("limits")
+    amount = section.section("amount")
+    return Limits(
+        records=section.get("records"),
+        records_per_run=section.get("records_per_run"),
+        fields=tuple(map(_split, section.names("fields"))) if "fields" in section else None,
+        reversible=section.get("reversible", False),
+        assignment_required=section.get("assignment_required", False),
+        amount=amount.expression("value", "number"),
+        max_amount=Decimal(str(amount.get("max"))) if "max" in amount else None,
+        max_amount_per_day=Decimal(str(amount.get("max_per_day"))) if "max_per_day" in amount else None,
+        per_hour=section.get("per_hour"),
+        per_day=section.get("per_day"),
+        over_limit=Tier(action.get("over_limit", Tier.DENY)),
+    )
+
+
+def _changes(section: Section) -> dict[tuple[str, ...], Expression]:
+    for name in section.data:
+        if outer := next((name[:at] for at, char in enumerate(name) if char == "." and name[:at] in section.data), ""):
+            template = gettext_noop("“%(inner)s” is inside “%(outer)s”, which is changed as a whole.")
+            section.report((name,), Message(template, {"inner": name, "outer": outer}))
+    return {_split(name): value for name in section.data if (value := section.expression(name))}
+
+
+def _arguments(section: Section) -> Any:
+    schema = section.get("arguments")
+    if schema is None or section.findings.source is None:  # What is restored was checked when it was loaded.
+        return schema
+    faults = list(schema_faults(schema))
+    for fault in faults:
+        section.report(("arguments", *fault.path), fault.message, fault.nearest)
+    return None if faults else schema
+
+
+def _operation(section: Section) -> Any:
+    if "operation" in section:
+        section.report(("operation",), Message(gettext_noop("Operations are not available.")))
+
+
+def _refuse_idle_keys(action: Section, inventory: Inventory) -> None:
+    """An author who writes a key believes that it holds."""
+    rules = list(action.sections("rules"))
+    reachable = {action.get("over_limit"), *(part.get("tier") for part in (action, *rules))}
+    for part in (action, *rules):
+        tiers = reachable if part is action else {part.get("tier")}
+        if part.get("reviewers_required", 1) > 1 and Tier.INDEPENDENT_REVIEW not in tiers:
+            template = gettext_noop("More than one reviewer needs the tier independent_review.")
+            part.report(("reviewers_required",), Message(template))
+        has_somebody = part.get("escalate_to") or action.get("escalate_to") or inventory.fallback_owner
+        if part.get("on_timeout") == OnTimeout.ESCALATE and not has_somebody:
+            template = gettext_noop("There is nobody to escalate to. Add “escalate_to” or a “fallback_owner”.")
+            part.report(("on_timeout",), Message(template))

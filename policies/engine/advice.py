@@ -1,0 +1,111 @@
+"""Warnings: what is valid in a policy and probably not meant."""
+
+from collections.abc import Iterator, Mapping, Set
+
+from fourfold.base.messages import Message, gettext_noop
+from policies.engine.model import Action, Policy, Quorum, Rule
+from policies.engine.problems import Problem, nearest
+from policies.engine.review import quorums
+from policies.engine.tiers import Tier
+
+_BY_ROLES = {Tier.SINGLE_APPROVAL, Tier.INDEPENDENT_REVIEW}
+
+
+def warnings(policy: Policy, members: Mapping[str, Set[str]] | None = None) -> list[Problem]:
+    """`members` has the names of the people in each role. Without it, nothing is said about who could approve."""
+    found = []
+    if members is not None:
+        template = gettext_noop("The role “%(role)s” has no members.")
+        found += [Problem(0, Message(template, {"role": r})) for r in sorted(policy.roles) if not members.get(r)]
+    for action in policy.actions.values():
+        about = {"action": action.id}
+        found += [Problem(action.line, Message(template, about)) for template in _of_action(action)]
+        found += _unknown_arguments(action)
+        for rule in action.rules:
+            found += [Problem(rule.line, Message(t, {**about, "rule": rule.id})) for t in _of_rule(action, rule)]
+        found += _of_quorums(action, members)
+    return found
+
+
+def _of_action(action: Action) -> Iterator[str]:
+    limits, inventory = action.limits, action.inventory
+    if action.tier.is_automatic and inventory.reversible is False and inventory.effect != "read":
+        yield gettext_noop("“%(action)s” cannot be undone, and is approved automatically.")
+    if not action.is_write and inventory.effect in {"write", "send", "delete", "permission"}:
+        yield gettext_noop("“%(action)s” has an effect, and a tier that is meant for reads and drafts.")
+    if action.review.roles and not _BY_ROLES & {action.tier, limits.over_limit, *(r.tier for r in action.rules)}:
+        yield gettext_noop("“%(action)s” names approvers, and never has a tier at which they decide.")
+    if limits.over_limit.rank < action.tier.rank:
+        yield gettext_noop("The “over_limit” of “%(action)s” is below its tier, so its limits change nothing.")
+    if limits.reversible and action.changes is None and limits.fields is None:
+        yield gettext_noop(
+            "“%(action)s” has no “changes” or “fields”, so its limit “reversible” only asks for a state."
+        )
+    if action.target and action.target.touches(action.sensitive_paths):
+        yield gettext_noop("The target of “%(action)s” reads a sensitive value, so a pseudonym may stand for it.")
+
+
+def _of_rule(action: Action, rule: Rule) -> Iterator[str]:
+    if rule.tier.rank < action.tier.rank:
+        yield gettext_noop("The rule “%(rule)s” is below the tier of “%(action)s”, and no rule lowers a tier.")
+    if rule.review.roles and rule.tier not in _BY_ROLES:
+        yield gettext_noop("The rule “%(rule)s” of “%(action)s” names approvers, who do not decide at its tier.")
+    stated, usual = rule.review, action.timing
+    times = zip(
+        (stated.decide, stated.execute, stated.receipt, stated.max_wait),
+        (usual.decide, usual.execute, usual.receipt, usual.max_wait),
+        strict=True,
+    )
+    if any(time is not None and time > longest for time, longest in times):
+        yield gettext_noop("The rule “%(rule)s” allows more time than “%(action)s” does, and the shortest time wins.")
+
+
+def _unknown_arguments(action: Action) -> Iterator[Problem]:
+    """A misspelt sensitive path masks nothing, and a misspelt name under has() is never true."""
+    schema = action.arguments or {}
+    known = schema.get("properties")
+    if not known or schema.keys() & {"allOf", "anyOf", "oneOf", "$ref", "patternProperties", "if"}:
+        return
+    expressions = [action.target, action.summary, action.limits.amount, *(action.changes or {}).values()]
+    expressions += [rule.when for rule in action.rules]
+    paths = {path for expression in expressions if expression for path in expression.references}
+    names = {path[1] for path in paths.union(action.sensitive_paths) if path[0] == "args" and len(path) > 1}
+    for name in sorted((names | set(action.bind_to)) - {"policy_version", *known}):
+        template = gettext_noop("“%(action)s” uses the argument “%(name)s”, which its schema does not list.")
+        yield Problem(action.line, Message(template, {"action": action.id, "name": name}), nearest(name, known, 0.6))
+
+
+def _of_quorums(action: Action, members: Mapping[str, Set[str]] | None) -> Iterator[Problem]:
+    lines: dict[Quorum, int] = {}
+    reached = [(tier, (), action.line) for tier in (action.tier, action.limits.over_limit)]
+    for tier, rules, line in [*reached, *((rule.tier, (rule,), rule.line) for rule in action.rules)]:
+        for quorum in quorums(action, tier, rules, own=False) if tier.rank >= action.tier.rank else ():
+            if tier is Tier.INDEPENDENT_REVIEW and quorum.people == 1:
+                template = gettext_noop("Independent review of “%(action)s” asks for only one person.")
+                yield Problem(line, Message(template, {"action": action.id}))
+            lines.setdefault(quorum, line)
+    for quorum, line in lines.items():
+        values: dict[str, str | int] = {"action": action.id, "count": quorum.people, "roles": ", ".join(quorum.roles)}
+        if members is not None and not _can_be_met(quorum, members):
+            template = gettext_noop(
+                "Nobody could approve “%(action)s”: %(roles)s cannot supply the reviewers that it needs (%(count)s)."
+            )
+            yield Problem(line, Message(template, values))
+
+
+def _can_be_met(quorum: Quorum, members: Mapping[str, Set[str]]) -> bool:
+    """Whether there are enough people, and enough of the roles can each be filled by a different one."""
+    seats: dict[str, str] = {}
+
+    def fill(role: str, tried: set[str]) -> bool:
+        for person in members.get(role, ()):
+            if person not in tried:
+                tried.add(person)
+                if person not in seats or fill(seats[person], tried):
+                    seats[person] = role
+                    return True
+        return False
+
+    covered = sum(fill(role, set()) for role in quorum.roles)
+    people = {person for role in quorum.roles for person in members.get(role, ())}
+    return len(people) >= quorum.people and covered >= min(quorum.people, len(quorum.roles))

@@ -1,0 +1,108 @@
+"""An action's `arguments` schema. It never fetches anything, and a mismatch never quotes a value."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from jsonschema import Draft202012Validator, FormatChecker
+from jsonschema.exceptions import best_match
+from jsonschema.protocols import Validator
+from jsonschema.validators import validator_for
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
+
+from fourfold.base.messages import Message, gettext_noop
+from policies.engine.problems import nearest, shorten
+from policies.engine.shape import Mismatch
+
+# Named one by one: the library's own set depends on which other packages are installed.
+_FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
+_KEYWORDS = {*Draft202012Validator.VALIDATORS, "then", "else", "minContains", "maxContains"}
+_ANNOTATIONS = {"title", "description", "default", "example", "examples", "definitions", "$defs", "id", "$id"}
+_NOWHERE: Registry[Any] = Registry()
+
+
+@_FORMATS.checks("date-time", raises=ValueError)
+def _is_moment(value: object) -> bool:
+    return not isinstance(value, str) or datetime.fromisoformat(value.upper()).tzinfo is not None
+
+
+def make_validator(schema: Mapping[str, Any]) -> Validator:
+    return _dialect(schema)(schema, registry=_NOWHERE, format_checker=_FORMATS)
+
+
+def schema_faults(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
+    dialect = _dialect(schema)
+    errors = list(dialect(dialect.META_SCHEMA, format_checker=FormatChecker(["regex"])).iter_errors(schema))
+    for error in errors:
+        template = gettext_noop("This is not valid in a JSON Schema: %(detail)s.")
+        detail = shorten(best_match([error]).message, 200)
+        yield Mismatch(tuple(error.absolute_path), Message(template, {"detail": detail}))
+    if not errors:
+        resource = Resource.from_contents(schema, default_specification=DRAFT202012)
+        yield from _faults_within(resource, _NOWHERE.resolver_with_root(resource), dict(_places(schema, ())))
+
+
+def mismatch(validator: Validator, args: Mapping[str, Any], hidden: tuple[tuple[str, ...], ...]) -> Message | None:
+    """Why the arguments do not fit. Only the first fault is looked for, so a long bad list is refused at once."""
+    first = next(iter(validator.iter_errors(args)), None)
+    if first is None:
+        return None
+    error: Any = best_match([first])
+    path, bound = list(error.absolute_path), error.validator_value
+    if error.validator == "required" and isinstance(bound, list):
+        missing = next(key for key in bound if key not in error.instance)
+        return Message(gettext_noop("The argument “%(name)s” is missing."), {"name": _name([*path, missing], hidden)})
+    if error.validator == "additionalProperties":
+        extra = [key for key in error.instance if key not in error.schema.get("properties", {})]
+        name = _name([*path, next((key for key in extra if repr(key) in error.message), extra[0])], hidden)
+        return Message(gettext_noop("The argument “%(name)s” is not allowed."), {"name": name})
+    demand = shorten(f"{error.validator}: {json.dumps(bound, ensure_ascii=False)}" if error.validator else "false", 300)
+    if not path:
+        return Message(gettext_noop("The arguments do not meet “%(demand)s”."), {"demand": demand})
+    template = gettext_noop("The argument “%(name)s” does not meet “%(demand)s”.")
+    return Message(template, {"name": _name(path, hidden), "demand": demand})
+
+
+def _name(path: list[str | int], hidden: tuple[tuple[str, ...], ...]) -> str:
+    """The path as text, ending at a sensitive value: the keys inside one are part of it."""
+    name, keys = "", ["args"]
+    for step in path:
+        if len(keys) > 1 and tuple(keys) in hidden:
+            break
+        name += f"[{step}]" if isinstance(step, int) else f".{step}"
+        keys += [step] if isinstance(step, str) else []
+    return shorten(name.removeprefix("."), 200)
+
+
+def _dialect(schema: Mapping[str, Any]) -> Any:
+    is_named = isinstance(schema.get("$schema"), str)
+    return validator_for(schema, default=Draft202012Validator) if is_named else Draft202012Validator
+
+
+def _places(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[int, tuple[str | int, ...]]]:
+    if isinstance(value, dict | list):
+        yield id(value), path
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _places(item, (*path, key))
+
+
+def _faults_within(resource: Resource[Any], resolver: Any, places: dict[int, Any]) -> Iterator[Mismatch]:
+    schema = resource.contents
+    for key, value in schema.items() if isinstance(schema, dict) else ():
+        at = (*places[id(schema)], key)
+        if key in {"$ref", "$dynamicRef"}:
+            try:
+                resolver.lookup(value)
+            except (Unresolvable, ValueError):
+                template = gettext_noop("“%(reference)s” is not a part of this schema, and nothing is ever fetched.")
+                yield Mismatch(at, Message(template, {"reference": shorten(value)}))
+        # JSON Schema ignores a keyword that it does not know, so a misspelt one would check nothing.
+        elif key not in _KEYWORDS | _ANNOTATIONS and (meant := nearest(key, _KEYWORDS, 0.8)):
+            if key not in {"additionalItems", "dependencies"}:  # Keywords of older dialects.
+                message = Message(gettext_noop("“%(key)s” is not a known key here."), {"key": shorten(key)})
+                yield Mismatch(at, message, meant)
+    for inner in resource.subresources():
+        yield from _faults_within(inner, resolver.in_subresource(inner), places)

@@ -1,0 +1,216 @@
+"""Compiles and evaluates CEL. No error from here holds a value of the proposal."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from typing import Any
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_math, ext_strings
+
+from fourfold.base.messages import Message, gettext_noop
+from policies.engine.facts import Facts, History
+from policies.engine.plain import is_plain
+from policies.engine.problems import nearest, shorten
+from policies.engine.shell import describe, split_command
+
+_T = cel.Type
+_OBJECT = _T.Map(_T.STRING, _T.DYN)
+_VARIABLES = {
+    "args": _OBJECT,
+    "state": _T.DYN,
+    "target": _T.DYN,
+    "targets": _T.List(_T.STRING),
+    "requester": _OBJECT,
+    "agent": _T.STRING,
+    "workflow": _T.STRING,
+    "provenance": _OBJECT,
+    "risk_level": _T.STRING,
+    "now": _T.TIMESTAMP,
+    "history": _OBJECT,
+}
+HISTORY_FIELDS = tuple(field.name for field in fields(History))
+_FIELDS = {"requester": ("name", "roles", "department", "service"), "history": HISTORY_FIELDS}
+
+# What an expression may be asked to give: the types that the checker may find, and what to say otherwise.
+_GIVES = {
+    "boolean": (("BOOL",), gettext_noop("The expression must give true or false.")),
+    "text": (("STRING",), gettext_noop("The expression must give text.")),
+    "number": (("INT", "UINT", "DOUBLE"), gettext_noop("The expression must give a number.")),
+    "target": (("STRING", "INT", "LIST"), gettext_noop("The expression must give text or a list of texts.")),
+}
+
+# A comment or a string, which is skipped, or a variable with the fields that are selected from it by name.
+_SELECTION = re.compile(r"""\s*\.\s*(\w+)\b(?!\s*\()|\s*\[\s*(?:"([^"\\]*)"|'([^'\\]*)')\s*\]""")
+_TOKEN = re.compile(
+    r"""//[^\n]*|[bB]?[rR](?P<raw>"{3}|'{3}|"|').*?(?P=raw)|[bB]?(?P<quote>"{3}|'{3}|"|')(?:\\.|.)*?(?P=quote)"""
+    r"|(?P<name>\w+)",
+    re.DOTALL,
+)
+
+
+class ExpressionError(Exception):
+    def __init__(self, message: Message, nearest: str = "") -> None:
+        super().__init__(str(message))
+        self.message = message
+        self.nearest = nearest
+
+
+class Scope:
+    """The variables of one evaluation. Each is converted for CEL once, when first read."""
+
+    __slots__ = ("activation", "saw_opaque_command", "variables")
+
+    def __init__(self, variables: Mapping[str, Any]) -> None:
+        self.variables = variables
+        self.activation = _ENVIRONMENT.Activation(variables)
+        self.saw_opaque_command = False
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    source: str
+    references: frozenset[tuple[str, ...]]  # Such as ("args", "id"). It may read anything below each.
+    program: cel.Expression = field(repr=False, compare=False)
+    calls_shell: bool = False
+
+    def reads(self, variable: str) -> bool:
+        return any(reference[0] == variable for reference in self.references)
+
+    def touches(self, paths: Iterable[tuple[str, ...]]) -> bool:
+        """Whether it may read one of these paths, a part of one, or something that holds one."""
+        return any(overlap(path, reference) for path in paths for reference in self.references)
+
+    def holds(self, scope: Scope, name: str) -> bool:
+        value = self._run(scope, name).value()
+        if value is True or value is False:
+            return value
+        raise ExpressionError(Message(gettext_noop("“%(name)s” did not give true or false."), {"name": name}))
+
+    def evaluate(self, scope: Scope, name: str = "") -> Any:
+        """A plain JSON value. An error calls the expression by `name`, or else quotes it."""
+        value = self._run(scope, name).plain_value()
+        if not is_plain(value):
+            template = gettext_noop("“%(name)s” gave a value that JSON cannot hold.")
+            raise ExpressionError(Message(template, {"name": name or shorten(self.source)}))
+        return value
+
+    def _run(self, scope: Scope, name: str) -> cel.Value:
+        token = _current.set(scope) if self.calls_shell else None
+        try:
+            result = self.program.eval(scope.activation)
+        except RuntimeError as error:
+            raise self._explain(str(error), scope, name) from None
+        finally:
+            if token:
+                _current.reset(token)
+        if result.type() == _T.ERROR:  # An error comes back as a value, which Python would take for true.
+            raise self._explain(result.value(), scope, name)
+        return result
+
+    def _explain(self, error: str, scope: Scope, name: str) -> ExpressionError:
+        """The library's text can quote a value, so it is only ever classified."""
+        values = {"name": name or shorten(self.source)}
+        missing = re.search(r'Key not found in map : "(.*)', error, re.DOTALL)
+        if "Iteration budget" in error:
+            template = gettext_noop("“%(name)s” could not be evaluated: it has too many items to go through.")
+        elif missing and missing[1][:-1] in re.findall(r"\w+", self.source):
+            template = gettext_noop("“%(name)s” could not be evaluated: there is no “%(key)s” to read.")
+            values["key"] = missing[1][:-1]
+        elif missing:
+            template = gettext_noop("“%(name)s” could not be evaluated: a key that it looks up does not exist.")
+        elif self.reads("state") and scope.variables.get("state") is None:
+            template = gettext_noop("“%(name)s” could not be evaluated: the proposal has no state.")
+        else:
+            template = gettext_noop("“%(name)s” could not be evaluated: a value has the wrong type or form.")
+        return ExpressionError(Message(template, values))
+
+
+def overlap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    return one[: len(other)] == other[: len(one)]
+
+
+def variables(facts: Facts) -> dict[str, Any]:
+    """All that CEL sees but `history`, with the proposal's own target."""
+    who, targets = facts.requester, list(dict.fromkeys(facts.targets))
+    return {
+        "args": dict(facts.args),
+        "state": facts.state,
+        "target": targets if len(targets) > 1 else "".join(targets),
+        "targets": targets,
+        "requester": {
+            "name": who.name,
+            "roles": list(who.roles),
+            "department": who.department,
+            "service": who.is_service,
+        },
+        "agent": facts.agent,
+        "workflow": facts.workflow,
+        "provenance": dict(facts.provenance),
+        "risk_level": facts.risk_level,
+        "now": facts.now,
+    }
+
+
+@lru_cache(maxsize=1024)
+def compile_expression(source: str, gives: str = "", *, sees_history: bool = False) -> Expression:
+    """`gives` is boolean, text, number or target, or empty for any value."""
+    try:
+        program = _ENVIRONMENT.compile(source)
+    except RuntimeError as error:
+        raise _not_compiled(str(error)) from None
+    if gives and not program.return_type().name().startswith(("DYN", *_GIVES[gives][0])):
+        raise ExpressionError(Message(_GIVES[gives][1]))
+    expression = Expression(source, frozenset(_references(source)), program, "shell" in source)
+    if expression.reads("history") and not sees_history:
+        raise ExpressionError(Message(gettext_noop("Only a rule's “when” can read “history”.")))
+    for root, *path in sorted(expression.references):
+        if path and root in _FIELDS and path[0] not in _FIELDS[root]:
+            values = {"variable": root, "field": shorten(path[0])}
+            message = Message(gettext_noop("“%(variable)s” has no field “%(field)s”."), values)
+            raise ExpressionError(message, nearest(path[0], _FIELDS[root]))
+    return expression
+
+
+def _not_compiled(error: str) -> ExpressionError:
+    if unknown := re.search(r"undeclared reference to '(\w+)", error):
+        template = gettext_noop("CEL does not know “%(name)s”. If it is meant as text, write '\"%(name)s\"'.")
+        name = unknown[1]
+        meant = "args" if name == "arguments" else nearest(name, [*_VARIABLES, "shell"], 0.75)
+        return ExpressionError(Message(template, {"name": shorten(name)}), meant)
+    detail = re.sub(r"^.*?<input>:-?\d+:-?\d+: ", "", error.partition("\n")[0])
+    return ExpressionError(
+        Message(gettext_noop("This is not valid CEL: %(detail)s."), {"detail": shorten(detail, 200)})
+    )
+
+
+def _references(source: str) -> Iterator[tuple[str, ...]]:
+    """Errs on the side of too much: what is not a plain selection by name counts as reading the whole value."""
+    position = 0
+    while token := _TOKEN.search(source, position):
+        position = token.end()
+        if token["name"]:
+            path = [token["name"]]
+            while step := _SELECTION.match(source, position):
+                path.append(step[1] or step[2] or step[3] or "")
+                position = step.end()
+            is_field = source.endswith((").", "]."), 0, token.start())
+            if path[0] in _VARIABLES and not is_field:
+                yield tuple(path)
+
+
+def _shell(text: str) -> dict[str, Any]:
+    command = split_command(text)
+    if not command.understood:
+        _current.get().saw_opaque_command = True
+    return describe(command)
+
+
+_current: ContextVar[Scope] = ContextVar("scope")
+_ENVIRONMENT = cel.NewEnv(
+    variables=_VARIABLES,
+    extensions=[ext_strings.ExtStrings(), ext_math.ExtMath()],
+    functions=[cel.FunctionDecl("shell", [cel.Overload("shell_string", _OBJECT, [_T.STRING], impl=_shell)])],
+)

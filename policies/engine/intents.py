@@ -1,0 +1,188 @@
+"""Works out what a proposal would do: all that needs no look at the past."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from fourfold.base.messages import Message, gettext_noop
+from policies.engine.arguments import mismatch
+from policies.engine.effects import effect_key
+from policies.engine.expressions import Expression, ExpressionError, Scope, overlap, variables
+from policies.engine.facts import Facts
+from policies.engine.model import Action, Policy
+from policies.engine.plain import is_plain
+from policies.engine.problems import shorten
+from policies.engine.sensitive import mask, pseudonym
+from policies.engine.tiers import Tier
+from policies.engine.verdict import Change, Check, Intent, Verdict, deny
+
+MAX_TARGETS = 10_000
+MAX_TARGET_LENGTH = 500
+MAX_SUMMARY_LENGTH = 300
+MAX_AMOUNT = 10**15
+
+NEVER_ALLOWED = Message(gettext_noop("The policy never allows this action."))
+UNEXPECTED = deny("evaluation_error", Message(gettext_noop("The policy could not be evaluated for this proposal.")))
+
+
+class _Denied(Exception):
+    def __init__(self, verdict: Verdict) -> None:
+        self.verdict = verdict
+
+
+def failed(error: ExpressionError) -> Verdict:
+    return deny("evaluation_error", error.message)
+
+
+def screen(policy: Policy, facts: Facts) -> Verdict | None:
+    """The denial that needs no state, if there is one."""
+    try:
+        return _screen(policy, facts)
+    except Exception:  # Whatever went wrong, the answer is no.
+        return UNEXPECTED
+
+
+def prepare(policy: Policy, facts: Facts) -> Intent | Verdict:
+    """A verdict from here is always a denial."""
+    try:
+        return _screen(policy, facts) or _intent(policy, policy.actions[facts.action], facts)
+    except _Denied as denied:
+        return denied.verdict
+    except Exception:
+        return UNEXPECTED
+
+
+def _screen(policy: Policy, facts: Facts) -> Verdict | None:
+    action = policy.actions.get(facts.action)
+    if action is None:
+        template = gettext_noop("The policy does not name the action “%(action)s”.")
+        return deny("default_deny", Message(template, {"action": shorten(facts.action, 200)}))
+    if policy.read_only and action.is_write:
+        return deny("read_only", Message(gettext_noop("The policy is read-only, so nothing may be changed.")))
+    args = dict(facts.args)
+    if not is_plain(args):  # CEL would cut a text at NUL, and judge only its start.
+        return UNEXPECTED
+    if action.validator and (reason := mismatch(action.validator, args, action.sensitive_paths)):
+        return replace(deny("invalid_arguments", reason), checks=(Check("arguments", False),))
+    if action.tier is Tier.DENY and not any(rule.tier is Tier.DENY for rule in action.rules):
+        return deny(action.id, NEVER_ALLOWED)
+    return None
+
+
+def _intent(policy: Policy, action: Action, facts: Facts) -> Intent:
+    if "source_record" in action.evidence and facts.state is None and not facts.has_evidence:
+        reason = Message(gettext_noop("This action needs a source record: the proposal has no state and no evidence."))
+        raise _Denied(replace(deny("missing_evidence", reason), checks=(Check("evidence.source_record", False),)))
+    seen = variables(facts)
+    if action.target:
+        computed = _evaluate("target", action.target, Scope(seen))
+        names = _names(computed if isinstance(computed, list) else [computed])
+        seen = {**seen, "target": names if isinstance(computed, list) else names[0], "targets": names}
+    else:
+        names = _names(seen["targets"])
+    targets = _shown_targets(action, facts, names)
+    hidden = action.sensitive_paths + ((("target",), ("targets",)) if targets != names else ())
+    scope = Scope(seen)
+    return Intent(
+        policy=policy,
+        action=action,
+        facts=facts,
+        targets=tuple(targets),
+        changes=_changes(action, facts, scope, hidden),
+        amount=_amount(action.limits.amount, scope) if action.limits.amount else None,
+        summary=_summary(action, action.summary, scope, targets, hidden) if action.summary else "",
+        effect_key=effect_key(action.id, facts.args, action.wording, names, action.target is not None),
+        variables=seen,
+    )
+
+
+def _evaluate(what: str, expression: Expression, scope: Scope) -> Any:
+    try:
+        return expression.evaluate(scope, what)
+    except ExpressionError as error:
+        raise _Denied(failed(error)) from None
+
+
+def _names(values: list[Any]) -> list[str]:
+    names = [str(value) if type(value) is int else value for value in values]
+    if not all(isinstance(name, str) and 0 < len(name) <= MAX_TARGET_LENGTH and is_plain(name) for name in names):
+        template = gettext_noop("Each target must be text of 1 to %(length)s characters.")
+        raise _Denied(deny("evaluation_error", Message(template, {"length": MAX_TARGET_LENGTH})))
+    names = list(dict.fromkeys(names))
+    if len(names) > MAX_TARGETS:
+        template = gettext_noop("A proposal may have at most %(count)s targets.")
+        raise _Denied(deny("evaluation_error", Message(template, {"count": MAX_TARGETS})))
+    return names
+
+
+def _masked(action: Action, seen: Mapping[str, Any]) -> dict[str, Any]:
+    args, state = mask(seen["args"], "args", action.sensitive), mask(seen["state"], "state", action.sensitive)
+    return {**seen, "args": args, "state": state}
+
+
+def _shown_targets(action: Action, facts: Facts, names: list[str]) -> list[str]:
+    """A target that also comes out with the sensitive values masked shows none of them."""
+    if not action.target or not action.target.touches(action.sensitive_paths):
+        return names
+    try:
+        computed = action.target.evaluate(Scope(_masked(action, variables(facts))))
+    except ExpressionError:
+        computed = []
+    harmless = set(map(str, computed if isinstance(computed, list) else [computed]))
+    return [name if name in harmless else pseudonym(name, facts.secret) for name in names]
+
+
+def _changes(action: Action, facts: Facts, scope: Scope, hidden: tuple[tuple[str, ...], ...]) -> tuple[Change, ...]:
+    def is_hidden(*path: str) -> bool:
+        return any(overlap(path, other) for other in hidden)
+
+    if action.changes is not None:
+        return tuple(
+            Change(
+                path,
+                _evaluate(".".join(("changes", *path)), expression, scope),
+                bool(hidden) and (is_hidden("state", *path) or expression.touches(hidden)),
+            )
+            for path, expression in action.changes.items()
+        )
+    if action.limits.fields is None:
+        return ()
+    return tuple(
+        Change((name,), value, is_hidden("args", *name.split(".")) or is_hidden("state", *name.split(".")))
+        for name, value in facts.args.items()
+    )
+
+
+def _amount(expression: Expression, scope: Scope) -> Decimal:
+    lacks_state = scope.variables["state"] is None and expression.reads("state")
+    try:
+        value = _evaluate("limits.amount", expression, scope)
+    except _Denied:
+        if not lacks_state:
+            raise
+        reason = gettext_noop("The amount cannot be computed, because the proposal has no state.")
+    else:
+        # A negative amount would pass every maximum, and make room under the daily one.
+        if type(value) in (int, float) and 0 <= value < MAX_AMOUNT:
+            return abs(Decimal(str(value)))
+        reason = gettext_noop("The amount must be a number, not negative, of at most 15 digits before the point.")
+    raise _Denied(replace(deny("limit.amount", Message(reason)), checks=(Check("limit.amount", False),)))
+
+
+def _summary(
+    action: Action, summary: Expression, scope: Scope, targets: list[str], hidden: tuple[tuple[str, ...], ...]
+) -> str:
+    text = _evaluate("summary", summary, scope)
+    if not isinstance(text, str):
+        raise _Denied(deny("evaluation_error", Message(gettext_noop("The summary did not come out as text."))))
+    if summary.touches(hidden):
+        target = targets if isinstance(scope.variables["target"], list) else "".join(targets)
+        try:
+            text = str(
+                summary.evaluate(Scope(_masked(action, scope.variables) | {"target": target, "targets": targets}))
+            )
+        except ExpressionError:
+            return ""  # It cannot be said without the sensitive value.
+    line = " ".join(text.split())
+    return line if len(line) <= MAX_SUMMARY_LENGTH else line[: MAX_SUMMARY_LENGTH - 1] + "…"

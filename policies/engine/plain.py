@@ -1,0 +1,24 @@
+"""The values that RFC 8785 can hold and that reach CEL intact."""
+
+import math
+import re
+from typing import Any
+
+MAX_DEPTH = 32
+MAX_INTEGER = 2**53 - 1
+
+_UNSAFE = re.compile("[\0\ud800-\udfff]")
+
+
+def is_plain(value: Any, depth: int = 0) -> bool:
+    if isinstance(value, str):
+        return not _UNSAFE.search(value)
+    if value is None or isinstance(value, int):
+        return abs(value or 0) <= MAX_INTEGER
+    if isinstance(value, float):
+        return math.isfinite(value)
+    if depth >= MAX_DEPTH:
+        return False
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and is_plain(key) and is_plain(item, depth + 1) for key, item in value.items())
+    return isinstance(value, list) and all(is_plain(item, depth + 1) for item in value)
