@@ -1,14 +1,17 @@
 """Agents, their keys, and the pauses that stop them."""
 
+from datetime import datetime
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from policies.models.people import validate_name
 from policies.models.versions import Policy
 
 
 class Agent(models.Model):
-    name = models.CharField(_("name"), max_length=200, unique=True)
+    name = models.CharField(_("name"), max_length=200, unique=True, validators=[validate_name])
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="agents", verbose_name=_("policy"))
     description = models.TextField(_("description"), blank=True)
     is_active = models.BooleanField(_("active"), default=True)
@@ -25,7 +28,7 @@ class Agent(models.Model):
 
 class AgentKey(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="keys", verbose_name=_("agent"))
-    prefix = models.CharField(_("starts with"), max_length=16)
+    prefix = models.CharField(_("starts with"), max_length=16, unique=True)
     hash = models.CharField(max_length=64, unique=True)
     # Ids of people, not a relation: removing the last of them must not free the key to name anybody.
     pinned_to = models.JSONField(_("pinned to"), default=list, blank=True)
@@ -39,6 +42,9 @@ class AgentKey(models.Model):
 
     def __str__(self) -> str:
         return f"{self.prefix}…"
+
+    def works_at(self, now: datetime) -> bool:
+        return self.revoked_at is None and (self.expires_at is None or now < self.expires_at)
 
 
 class Pause(models.Model):

@@ -1,9 +1,14 @@
 """People, the roles that they hold, and who covers for whom."""
 
 import unicodedata
-from typing import Any
+import zoneinfo
+from datetime import datetime
+from functools import cache
+from typing import Any, ClassVar, Self
 
-from django.contrib.auth.models import AbstractUser
+from django.conf import settings
+from django.contrib.auth.models import AbstractUser, UserManager
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -14,6 +19,21 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
+def validate_name(name: str) -> None:
+    """Two names that look the same on a page must be the same name."""
+    if not name.isprintable() or name != " ".join(name.split()):
+        raise ValidationError(_("A name cannot hold invisible characters or extra spaces."))
+
+
+def languages() -> list[tuple[str, str]]:
+    return list(settings.LANGUAGES)
+
+
+@cache
+def time_zones() -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ")) for name in sorted(zoneinfo.available_timezones() - {"localtime"})]
+
+
 class FoldedUsername(models.TextField):  # type: ignore[type-arg]
     def pre_save(self, model_instance: Any, add: bool) -> str:
         setattr(model_instance, self.attname, folded := fold(model_instance.username))
@@ -21,7 +41,7 @@ class FoldedUsername(models.TextField):  # type: ignore[type-arg]
 
 
 class Role(models.Model):
-    name = models.CharField(_("name"), max_length=200, unique=True)
+    name = models.CharField(_("name"), max_length=200, unique=True, validators=[validate_name])
     description = models.TextField(_("description"), blank=True)
 
     class Meta:
@@ -33,19 +53,51 @@ class Role(models.Model):
         return self.name
 
 
+class People(UserManager["Person"]):
+    use_in_migrations = False
+
+    def named(self, name: str) -> models.QuerySet["Person"]:
+        folded = fold(name.strip())
+        return self.filter(folded_name=folded) if folded.isprintable() else self.none()
+
+    def get_by_natural_key(self, username: str | None) -> "Person":
+        return self.named(username or "").get()
+
+
 class Person(AbstractUser):
     """A person or a service account. `is_staff` marks an administrator."""
 
+    username = models.CharField(_("name"), max_length=150, unique=True, validators=[validate_name])
     folded_name = FoldedUsername(unique=True, editable=False)
     department = models.CharField(_("department"), max_length=200, blank=True)
+    is_active = models.BooleanField(_("active"), default=True)
+    is_staff = models.BooleanField(_("administrator"), default=False)
     is_auditor = models.BooleanField(_("auditor"), default=False)
     is_service = models.BooleanField(_("service account"), default=False)
     roles = models.ManyToManyField(Role, through="Membership", related_name="members", verbose_name=_("roles"))
+    language = models.CharField(_("language"), max_length=10, blank=True, choices=languages)
+    time_zone = models.CharField(_("time zone"), max_length=64, blank=True, choices=time_zones)
+
+    # Django's groups and permissions would be a second, unaudited way to hold rights.
+    groups = None  # type: ignore[assignment]
+    user_permissions = None  # type: ignore[assignment]
+
+    objects: ClassVar[People] = People()
 
     class Meta:
         ordering = ["folded_name"]
         verbose_name = _("person")
         verbose_name_plural = _("people")
+
+    def has_perm(self, perm: str, obj: object = None) -> bool:
+        return self.is_active and self.is_staff
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_active and self.is_staff
+
+    @property
+    def can_sign_in(self) -> bool:
+        return self.is_active and not self.is_service
 
 
 class Membership(models.Model):
@@ -60,6 +112,12 @@ class Membership(models.Model):
         return f"{self.person}: {self.role}"
 
 
+class DelegationQuerySet(models.QuerySet["Delegation"]):
+    def outstanding(self, now: datetime) -> Self:
+        """In force, or yet to start."""
+        return self.filter(revoked_at=None, ends_at__gt=now)
+
+
 class Delegation(models.Model):
     """Holiday cover. It counts only while the giver holds the role in their own right, so it cannot be passed on."""
 
@@ -69,6 +127,8 @@ class Delegation(models.Model):
     starts_at = models.DateTimeField(_("from"))
     ends_at = models.DateTimeField(_("until"))
     revoked_at = models.DateTimeField(_("ended early"), null=True, blank=True)
+
+    objects = DelegationQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("cover")

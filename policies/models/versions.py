@@ -1,5 +1,7 @@
 """Policies and their immutable versions."""
 
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -20,6 +22,11 @@ class Policy(models.Model):
         return self.id
 
 
+class VersionQuerySet(models.QuerySet["PolicyVersion"]):
+    def active(self) -> Self:
+        return self.filter(policy__active=models.F("pk"))
+
+
 class PolicyVersion(models.Model):
     policy = models.ForeignKey(Policy, models.PROTECT, related_name="versions", verbose_name=_("policy"))
     version = models.PositiveBigIntegerField(_("version"))
@@ -27,6 +34,8 @@ class PolicyVersion(models.Model):
     document = models.TextField()  # The canonical JSON that `hash` covers.
     source = models.TextField()  # As its author wrote it, comments included.
     loaded_at = models.DateTimeField(_("loaded"), default=timezone.now)
+
+    objects = VersionQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["policy", "version"], name="one_content_per_version")]

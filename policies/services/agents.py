@@ -1,0 +1,63 @@
+"""Agents. One is never removed, only made inactive, since its requests refer to it."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from audit.actors import Actor
+from audit.events import Kind
+from audit.recorder import record
+from fourfold.base.errors import Refusal
+from policies.models import Agent, Policy
+from policies.models.people import fold
+from policies.services.authority import assign, changing_authority, check_values, current
+
+_COLUMNS = {"description": "description", "active": "is_active", "policy_id": "policy_id"}
+
+
+def find_agent(name: str) -> Agent:
+    agent = _named(name)
+    if agent is None:
+        raise Refusal("unknown_agent", _("No agent is named “%(name)s”.") % {"name": name}, status=404)
+    return agent
+
+
+def create_agent(name: str, policy_id: str, *, actor: Actor, description: str = "") -> Agent:
+    agent = Agent(name=name.strip(), policy_id=policy_id, description=description)
+    check_values(agent, "name", "description")
+    with changing_authority():
+        _check_policy(policy_id)
+        if other := _named(agent.name):
+            raise Refusal("name_taken", _("There is already an agent named “%(name)s”.") % {"name": other}, path="name")
+        agent.save()
+        content = {"agent": agent.name, "policy": policy_id, "description": description}
+        record(Kind.AGENT_CREATED, actor, subject=f"agent:{agent.pk}", content=content)
+    return agent
+
+
+def update_agent(agent: Agent, *, actor: Actor, **values: Any) -> Agent:
+    """Change `description`, `active` or `policy_id`. The name stays: digests and rules know the agent by it."""
+    with changing_authority():
+        agent = current(agent)
+        if "policy_id" in values:
+            _check_policy(values["policy_id"])
+        if changes := assign(agent, {_COLUMNS[word]: value for word, value in values.items()}):
+            agent.save()
+            in_words = {word: changes[column] for word, column in _COLUMNS.items() if column in changes}
+            content = {"agent": agent.name, "changes": in_words}
+            record(Kind.AGENT_CHANGED, actor, subject=f"agent:{agent.pk}", content=content)
+    return agent
+
+
+def _named(name: str) -> Agent | None:
+    return next((agent for agent in Agent.objects.all() if fold(agent.name) == fold(name.strip())), None)
+
+
+def _check_policy(policy_id: str) -> None:
+    loaded = list(Policy.objects.exclude(active=None).values_list("id", flat=True))
+    if policy_id not in loaded:
+        if loaded:
+            detail = _("No policy has the id “%(id)s”. These are loaded: %(ids)s.")
+        else:
+            detail = _("No policy has the id “%(id)s”. Load one first, with `fourfold policy load FILE`.")
+        raise Refusal("unknown_policy", detail % {"id": policy_id, "ids": ", ".join(loaded)}, status=404, path="policy")

@@ -1,0 +1,57 @@
+"""What every change to the directory shares: its transaction, its lock, and the check of its values."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from fourfold.base import locks
+from fourfold.base.errors import Refusal
+
+M = TypeVar("M", bound=models.Model)
+
+
+@contextmanager
+def changing_authority() -> Iterator[None]:
+    """Proposals, decisions and claims wait while this is open, so nothing slow belongs inside."""
+    with transaction.atomic():
+        locks.acquire([locks.CHANGE_AUTHORITY])
+        yield
+
+
+def current(row: M) -> M:
+    """The row as it is now. The caller's copy was read before the lock."""
+    found = type(row)._default_manager.filter(pk=row.pk).first()
+    if found is None:
+        raise Refusal("not_found", _("“%(name)s” has been removed.") % {"name": row}, status=404)
+    return found
+
+
+def check_values(row: models.Model, *names: str) -> None:
+    """SQLite stores a value of any length, and PostgreSQL no NUL, so neither is left to the database."""
+    for field in row._meta.fields:
+        if field.name not in names:
+            continue
+        value = getattr(row, field.attname)
+        try:
+            if isinstance(value, str) and any(char == "\0" or "\ud800" <= char <= "\udfff" for char in value):
+                raise ValidationError(_("This is not valid text."))
+            setattr(row, field.attname, field.clean(value, row))
+        except ValidationError as error:
+            detail = f"{capfirst(field.verbose_name)}: {' '.join(error.messages)}"
+            raise Refusal("invalid_value", detail, status=400, path=field.name) from None
+
+
+def assign(row: models.Model, values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Set and check values on a row, and say which of them changed, as an event records it."""
+    before = {name: getattr(row, name) for name in values}
+    for name, value in values.items():
+        setattr(row, name, value)
+    check_values(row, *(name for name in values if values[name] != before[name]))
+    return {
+        name: {"before": old, "after": getattr(row, name)} for name, old in before.items() if getattr(row, name) != old
+    }

@@ -1,0 +1,61 @@
+"""Stopping everything, one agent or one action, and starting again."""
+
+from difflib import get_close_matches
+
+from django.utils.translation import gettext as _
+
+from audit.actors import Actor
+from audit.events import Kind
+from audit.recorder import record
+from fourfold.base.errors import Refusal
+from policies.callers import compiled
+from policies.models import Agent, Pause, PolicyVersion
+from policies.services.authority import changing_authority, check_values
+
+
+def pause(*, actor: Actor, agent: Agent | None = None, action: str = "", reason: str = "") -> Pause:
+    """No agent means every agent, and no action every action. Pausing the same thing again changes nothing."""
+    row = Pause(agent=agent, action=action, reason=reason)
+    check_values(row, "action", "reason")
+    with changing_authority():
+        if existing := Pause.objects.filter(agent=agent, action=action).first():
+            return existing
+        if action:
+            _check_action(agent, action)
+        row.save()
+        _record(Kind.PAUSE_STARTED, row, actor)
+    return row
+
+
+def resume(*, actor: Actor, agent: Agent | None = None, action: str = "") -> bool:
+    """End exactly this pause, and say whether there was one. Wider and narrower pauses stay in force."""
+    check_values(Pause(action=action), "action")
+    with changing_authority():
+        row = Pause.objects.filter(agent=agent, action=action).first()
+        if row is not None:
+            _record(Kind.PAUSE_ENDED, row, actor)
+            row.delete()
+    return row is not None
+
+
+def known_actions(agent: Agent | None = None) -> list[str]:
+    versions = PolicyVersion.objects.active()
+    if agent is not None:
+        versions = versions.filter(policy__agents=agent)
+    return sorted({action for digest in versions.values_list("hash", flat=True) for action in compiled(digest).actions})
+
+
+def _check_action(agent: Agent | None, action: str) -> None:
+    """A misspelt action would look paused, and go on running."""
+    if action in (known := known_actions(agent)):
+        return
+    if nearest := get_close_matches(action, known, n=1):
+        detail = _("Nothing was paused: there is no action “%(action)s”. Did you mean “%(nearest)s”?")
+    else:
+        detail = _("Nothing was paused: there is no action “%(action)s”.")
+    raise Refusal("unknown_action", detail % {"action": action, "nearest": "".join(nearest)}, status=404, path="action")
+
+
+def _record(kind: Kind, row: Pause, actor: Actor) -> None:
+    content = {"agent": row.agent.name if row.agent else None, "action": row.action or None, "reason": row.reason}
+    record(kind, actor, subject=f"agent:{row.agent_id}" if row.agent_id else "", content=content)

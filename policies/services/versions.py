@@ -1,0 +1,69 @@
+"""Loading a policy version, which makes it the active one."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from audit.actors import Actor
+from audit.events import Kind
+from audit.recorder import record
+from fourfold.base.errors import Refusal
+from policies import engine
+from policies.engine.model import Policy as Parsed
+from policies.models import Policy, PolicyVersion
+from policies.services.authority import changing_authority, check_values
+from policies.services.roles import ensure_roles, members_by_role
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    version: PolicyVersion
+    is_new: bool
+    warnings: tuple[str, ...]
+
+
+def load_policy(source: bytes | str, actor: Actor) -> Loaded:
+    """Raise `engine.PolicyInvalid` for a file with errors, and `Refusal` for one that may not be activated."""
+    parsed = engine.parse(source)
+    if failed := [result.name for result in engine.run_tests(parsed) if not result.passed]:
+        detail = _("This version was not activated, because its tests fail: %(names)s.")
+        raise Refusal("policy_tests_failed", detail % {"names": "; ".join(failed)}, status=400)
+    check_values(Policy(id=parsed.id), "id")
+    text = source.decode("utf-8-sig") if isinstance(source, bytes) else source
+    with changing_authority():
+        known = PolicyVersion.objects.filter(hash=parsed.hash).first()
+        version = known or _activate(parsed, text, actor)
+        return Loaded(version, known is None, _warnings(parsed, version))
+
+
+def _activate(parsed: Parsed, text: str, actor: Actor) -> PolicyVersion:
+    policy, _created = Policy.objects.get_or_create(id=parsed.id)
+    previous = policy.active
+    if previous is not None and parsed.version <= previous.version:
+        if policy.versions.filter(version=parsed.version).exists():
+            code = "version_used"
+            detail = _("Version %(version)s of %(id)s is already loaded with other content. Number this one %(next)s.")
+        else:
+            code = "version_too_low"
+            detail = _("Version %(version)s of %(id)s is below the active version. Number this one %(next)s.")
+        raise Refusal(code, detail % {"id": parsed.id, "version": parsed.version, "next": previous.version + 1})
+    ensure_roles(parsed.roles, actor=actor)
+    version = policy.versions.create(version=parsed.version, hash=parsed.hash, document=parsed.document, source=text)
+    policy.active = version
+    policy.save()
+    content = {
+        "policy": parsed.id,
+        "version": parsed.version,
+        "hash": parsed.hash,
+        "replaces": previous.version if previous else None,
+    }
+    record(Kind.POLICY_ACTIVATED, actor, subject=f"policy:{parsed.id}@{parsed.version}", content=content)
+    return version
+
+
+def _warnings(parsed: Parsed, version: PolicyVersion) -> tuple[str, ...]:
+    active = version.policy.active
+    if active is not None and active != version:
+        detail = _("Version %(active)s stays active. To go back, load this content as version %(next)s.")
+        return (detail % {"active": active.version, "next": active.version + 1},)
+    return tuple(warning.render(_) for warning in engine.warnings(parsed, members_by_role()))
