@@ -25,9 +25,9 @@ class Loaded:
 def load_policy(source: bytes | str, actor: Actor) -> Loaded:
     """Raise `engine.PolicyInvalid` for a file with errors, and `Refusal` for one that may not be activated."""
     parsed = engine.parse(source)
-    if failed := [result.name for result in engine.run_tests(parsed) if not result.passed]:
-        detail = _("This version was not activated, because its tests fail: %(names)s.")
-        raise Refusal("policy_tests_failed", detail % {"names": "; ".join(failed)}, status=400)
+    if failed := [result.problem.render(_) for result in engine.run_tests(parsed) if not result.passed]:
+        detail = _("This version was not activated, because its tests fail. %(failures)s")
+        raise Refusal("policy_tests_failed", detail % {"failures": " ".join(failed)}, status=400)
     check_values(Policy(id=parsed.id), "id")
     text = source.decode("utf-8-sig") if isinstance(source, bytes) else source
     with changing_authority():
