@@ -1,5 +1,6 @@
 """Who caused an event, as they were at that moment."""
 
+import getpass
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -26,3 +27,12 @@ POLICY = Actor(ActorKind.SYSTEM, "policy", "policy")
 CLOCK = Actor(ActorKind.SYSTEM, "clock", "clock")
 GATEWAY = Actor(ActorKind.SYSTEM, "gateway", "gateway")
 FOURFOLD = Actor(ActorKind.SYSTEM, "fourfold", "fourfold")
+
+
+def operator() -> Actor:
+    """Whoever is at the command line, by the name of their account on this machine."""
+    try:
+        name = getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a user id that has no name.
+        name = "operator"
+    return Actor(ActorKind.OPERATOR, "command-line", name)

@@ -11,7 +11,7 @@ from audit.events import Kind
 from audit.findings import BrokenTrail, Fault, Finding, alert
 from audit.models import Checkpoint, Event, Leaf, Unsealed
 from audit.proof.leaves import Header, Part
-from audit.proof.merkle import HASH_BYTES, Frontier, leaf_hash
+from audit.proof.merkle import HASH_BYTES, Frontier, inclusion_proof, is_included, leaf_hash
 from audit.proof.notes import BadNote
 from audit.proof.statements import Head
 from fourfold.base.errors import Refusal
@@ -39,6 +39,26 @@ def check(progress: Callable[[int], object] | None = None) -> Report:
     for finding in report.findings:
         alert(finding)
     return report
+
+
+def inclusion(position: int) -> int:
+    """Check one sealed event against the latest checkpoint, and return that one's size. Raise `BrokenTrail` if not."""
+    checkpoint, stored = sealing.latest(), next(tree.walk([position]))
+    if checkpoint is None:
+        raise BrokenTrail(Finding(Fault.HEAD_MISMATCH))
+    try:
+        head = Head.open(checkpoint.note, vault.keyring().public_keys)
+    except BadNote:
+        raise BrokenTrail(Finding(Fault.CHECKPOINT_FORGED, checkpoint.size)) from None
+    one = _Check()
+    one.check_event(stored)
+    proof = inclusion_proof(tree.Nodes(), position, head.size) if position < head.size else []
+    if not is_included(stored.leaf_hash, position, head.size, proof, head.root):
+        one.note(Fault.HISTORY_REWRITTEN, stored.event_id)
+    one.check_erasures()
+    for finding in one.findings.values():
+        raise BrokenTrail(finding)
+    return head.size
 
 
 class _Check:

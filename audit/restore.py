@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from audit import sealing, tree, vault
 from audit.actors import Actor
 from audit.events import Kind
@@ -22,6 +24,14 @@ class Gap:
     def lost(self) -> int | None:
         """How many leaves shorter the trail is, if that is known."""
         return None if self.signed_size is None else max(0, self.signed_size - self.restored_size)
+
+    def __str__(self) -> str:
+        if self.continuous:
+            return _("The restore is recorded in the trail. No sealed event was lost.")
+        if self.signed_size is None:
+            return _("The restore is recorded in the trail. No outside checkpoint says whether events were lost.")
+        gap = _("The gap is recorded in the trail: it had been signed at %(signed)s events, and resumes at %(kept)s.")
+        return gap % {"signed": self.signed_size, "kept": self.restored_size}
 
 
 def record_restore(actor: Actor, details: Mapping[str, Any] | None = None) -> Gap:

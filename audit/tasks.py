@@ -1,17 +1,18 @@
 """What beat does for the trail."""
 
 from celery import shared_task
-from celery.schedules import crontab
 
 from audit import checking, sealing
 from audit.findings import BrokenTrail, Fault, Finding, alert
 from fourfold.base.errors import Refusal
 
 SEAL_EVERY_SECONDS = 5
+CHECK_EVERY_SECONDS = 3600
 
 SCHEDULE = {
-    "audit.seal": {"task": "audit.tasks.seal", "schedule": SEAL_EVERY_SECONDS, "options": {"expires": 30}},
-    "audit.check": {"task": "audit.tasks.check", "schedule": crontab(minute="17"), "options": {"expires": 1800}},
+    "audit.seal": {"task": "audit.tasks.seal", "schedule": SEAL_EVERY_SECONDS},
+    # It reads the whole trail, so it stays off the queue that expires requests.
+    "audit.check": {"task": "audit.tasks.check", "schedule": CHECK_EVERY_SECONDS, "options": {"queue": "background"}},
 }
 
 

@@ -29,7 +29,7 @@ class Stored(NamedTuple):
 
 
 class Nodes:
-    """A `Lookup` over the stored tree. A missing node reads as no bytes, with which no root or proof comes out right."""
+    """A `Lookup` over the stored tree. A missing node reads as no bytes, so no root or proof comes out right."""
 
     def __init__(self, wanted: Iterable[Subtree] = ()) -> None:
         """Read the `wanted` subtrees ahead, together. Any other takes a query of its own."""

@@ -1,0 +1,62 @@
+"""A read-only list that costs the same for a million rows as for a hundred."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.views.main import ChangeList
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+
+_OLDER = "id__lt"
+
+
+class UncountedList(ChangeList):
+    """Pages by id, newest first. Numbered pages would need a count of every row."""
+
+    def get_results(self, request: HttpRequest) -> None:
+        rows = list(self.queryset[: self.list_per_page + 1])
+        self.result_list = rows[: self.list_per_page]
+        self.result_count = len(self.result_list)
+        self.full_result_count = None
+        self.show_full_result_count = self.show_admin_actions = self.can_show_all = self.multi_page = False
+        more = len(rows) > self.list_per_page
+        self.older_url = self.get_query_string({_OLDER: self.result_list[-1].pk}) if more else None
+        self.newest_url = self.get_query_string(remove=[_OLDER]) if _OLDER in self.params else None
+
+    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
+        if any("\0" in value for _, values in request.GET.lists() for value in values):
+            raise IncorrectLookupParameters
+        return super().get_queryset(request, exclude_parameters)
+
+    def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
+        return ["-id"]
+
+    def get_query_string(self, new_params: dict[str, Any] | None = None, remove: Any = None) -> str:
+        """Choosing another filter starts again from the newest."""
+        return super().get_query_string(new_params, [*(remove or []), _OLDER])
+
+
+class TrailAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    change_list_template = "admin/audit/uncounted_list.html"
+    actions = None
+    sortable_by = ()
+    show_facets = admin.ShowFacets.NEVER
+    show_full_result_count = False
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
+        return UncountedList
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
+        return False
+
+
+def number(term: str) -> int | None:
+    digits = term.strip().removeprefix("#")
+    return int(digits) if digits.isdecimal() and len(digits) < 19 else None

@@ -1,0 +1,124 @@
+"""`fourfold verify`. It reads no settings, so it runs on an auditor's machine with nothing set up."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from tqdm import tqdm
+
+from audit.proof import layout
+from audit.proof.archive import Invalid
+from audit.proof.notes import PublicKey, to_base64
+from audit.proof.verify import Verified, verify
+
+HELP = "Verify an export offline, trusting only the key given."
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="fourfold verify", description=HELP)
+    add_arguments(parser)
+    options = parser.parse_args(argv)
+    return run(options.file, options.key, options.since)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE.zip")
+    parser.add_argument(
+        "--key",
+        required=True,
+        action="extend",
+        type=_keys,
+        help="the public key as `fourfold audit key` prints it, or a file of such lines; may be repeated",
+    )
+    parser.add_argument(
+        "--since", type=Path, metavar="EARLIER.zip", help="also prove that history was only added to since this export"
+    )
+
+
+def run(file: Path, keys: list[PublicKey], since: Path | None) -> int:
+    """0 if the export is whole, 1 if it is not, and 2 if a file could not be opened."""
+    try:
+        with tqdm(desc="Verifying", unit=" events", disable=None, leave=False) as bar:
+
+            def advance(count: int, total: int) -> None:
+                bar.total = total
+                bar.update(count)
+
+            verified = verify(file, keys, since=since, progress=advance)
+    except Invalid as error:
+        print(_printable(f"INVALID: {file}: {error}"), file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"Error: {error.filename or file}: {error.strerror}.", file=sys.stderr)
+        return 2
+    lines = [f"VALID: {file}", "", "Proved:", *(f"  - {line}" for line in _proved(verified, keys))]
+    lines += ["", "Not proved:", *(f"  - {line}" for line in _not_proved(verified))]
+    if notes := [f"  - {line}" for line in _notes(verified)]:
+        lines += ["", "Take note:", *notes]
+    print("\n".join(map(_printable, lines)))
+    return 0
+
+
+def _keys(given: str) -> list[PublicKey]:
+    try:
+        return [PublicKey.parse(word) for word in given.split() or [""]]
+    except ValueError:
+        pass
+    try:
+        return [PublicKey.parse(word) for word in Path(given).read_text(encoding="utf-8-sig").split() or [""]]
+    except (OSError, ValueError):
+        raise argparse.ArgumentTypeError(
+            "expected a whole key as `fourfold audit key` prints it (NAME+ID+KEY), or a UTF-8 file that holds one"
+        ) from None
+
+
+def _proved(verified: Verified, keys: list[PublicKey]) -> Iterator[str]:
+    manifest, head, tally = verified.manifest, verified.head, verified.tally
+    by = "the key given" if verified.key in keys else "a key to which the one given handed over"
+    yield f"All {len(manifest.files)} files are the ones signed by {by}, {verified.key.short}."
+    yield f"Each event ({tally.events:,}) is unchanged since it was sealed, and in its place in the trail."
+    yield f"The trail's checkpoint is signed: {head.size:,} events, root {to_base64(head.root)}"
+    if verified.is_whole_trail:
+        yield "The export is complete: it holds every event up to that checkpoint."
+    if tally.digests:
+        yield f"Each payload shown ({tally.digests:,}) has the digest that its request was bound to."
+    if tally.policy_hashes:
+        yield f"Each policy version that the events refer to ({len(tally.policy_hashes):,}) is here, unchanged."
+    if tally.erased:
+        yield f"Each event without content ({tally.erased:,}) is named by a sealed erasure event."
+    if verified.earlier:
+        yield f"History was only added to since the earlier export, at {verified.earlier.size:,} events."
+
+
+def _not_proved(verified: Verified) -> Iterator[str]:
+    manifest, tally = verified.manifest, verified.tally
+    if not verified.is_whole_trail:
+        stated = ", ".join(f"{name} = {value}" for name, value in manifest.filter.items())
+        yield (
+            f"Completeness. The export is filtered ({stated}) and holds {tally.events:,} of {verified.head.size:,} "
+            "events. Only an export without a filter shows that nothing was left out."
+        )
+    if tally.withheld:
+        yield f"The sensitive values that were left out (events: {tally.withheld:,}). Only their hashes are here."
+    if tally.erased:
+        yield "What the erased content said."
+    if not verified.earlier:
+        yield "That the key's holder never rewrote history. Give an earlier export with --since to prove that."
+    yield f"That {layout.REQUESTS}, {layout.REQUESTS_CSV} and {layout.REPORT} summarise the events rightly."
+    yield f"That events were true when recorded, or what happened after {manifest.created_at}."
+
+
+def _notes(verified: Verified) -> Iterator[str]:
+    notable = verified.tally.notable
+    if count := notable.get("audit.restored"):
+        yield f"The database was restored from a backup (audit.restored events: {count}). They say what was lost."
+    if count := notable.get("audit.check_failed"):
+        yield f"The trail has failed its own check (audit.check_failed events: {count}). They say how."
+    if verified.ignored:
+        yield f"Files that macOS adds to folders were passed over, and nothing vouches for them: {verified.ignored[:5]}"
+
+
+def _printable(text: str) -> str:
+    """An archive's names are a stranger's text, and must not steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
