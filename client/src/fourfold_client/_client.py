@@ -34,7 +34,7 @@ class Client:
     ) -> None:
         """`url`, `key` and `requester` default to FOURFOLD_URL, FOURFOLD_KEY and FOURFOLD_REQUESTER.
 
-        A call that gets no answer is repeated for `retry_for` seconds. `http` holds options for httpx, such as `verify`.
+        A call that gets no answer is repeated for `retry_for` seconds. `http` holds options for httpx.
         """
         self._url = (url or os.environ.get("FOURFOLD_URL", "")).strip().rstrip("/").removesuffix("/api/v1")
         self._key = (key or os.environ.get("FOURFOLD_KEY", "")).strip()

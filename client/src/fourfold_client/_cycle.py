@@ -28,11 +28,7 @@ _OUTDATED = ("state_changed", "policy_changed", "payload_changed", "standing_los
 
 
 class ToolError(Exception):
-    """A failure that the tool returned instead of raising. `answer` goes to the caller as it is."""
-
-    def __init__(self, message: str, answer: Any) -> None:
-        super().__init__(message)
-        self.answer = answer
+    """A failure that the tool returned instead of raising."""
 
 
 class Cycle:
@@ -101,7 +97,7 @@ class Cycle:
         return request
 
     async def propose(self, claim: bool) -> Request:
-        """Find or make this call's request. Keys form a chain, so that every pass over the call ends at the same one."""
+        """Find or make this call's request. Keys form a chain, so every pass over the call ends at the same one."""
 
         async def body() -> Json:
             call = self.call

@@ -11,11 +11,11 @@ ACTION = "fourfold_action"
 """Where a gateway tool's metadata holds its action's id."""
 
 
-def by_tool_name(actions: Iterable[Action]) -> dict[str, Action]:
+def by_tool_name(actions: Iterable[Action], prefix: str = "") -> dict[str, Action]:
     named: dict[str, Action] = {}
     for action in actions:
-        if action.gateway and action.tier != "deny":
-            name = re.sub(r"[^A-Za-z0-9_-]", "_", action.id)[:64]
+        if action.gateway and action.tier != "deny" and action.id.startswith(prefix):
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", action.id.removeprefix(prefix))[:64]
             if name in named:
                 raise ValueError(f"The actions {named[name].id} and {action.id} would both be the tool {name}.")
             named[name] = action

@@ -37,6 +37,10 @@ class Request:
     verification: str | None = None
     result: Any = None
 
+    def _summary(self) -> Json:
+        """What a paused run carries, as plain JSON so that any framework can store it."""
+        return {"request_id": self.id, "action": self.action, "url": self.url}
+
     @classmethod
     def _parse(cls, body: Mapping[str, Any]) -> Self:
         texts = ("url", "tier", "rule", "reason", "risk", "code", "detail", "verification")

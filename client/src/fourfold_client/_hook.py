@@ -1,0 +1,149 @@
+"""Claude Code's tool hook. The host runs the tool unless we exit with 2, so every failure has to become that."""
+
+import argparse
+import json
+import math
+import os
+import shlex
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import NoReturn
+
+from fourfold_client import _strict
+from fourfold_client._call import Call
+from fourfold_client._client import Fourfold
+from fourfold_client._errors import FourfoldError
+from fourfold_client._gateway import as_text
+from fourfold_client._io import finish
+from fourfold_client._receipts import of_result
+from fourfold_client._records import Json
+from fourfold_client._values import fingerprint
+
+BLOCK = 2
+DEFAULT_WAIT = 20
+PRINTED_WAIT = 570
+GRACE = 5
+"""Seconds past --wait after which the hook blocks, whatever it is doing."""
+KEEP_SECONDS = 8 * 24 * 3600
+AFTER = ("PostToolUse", "PostToolUseFailure")
+
+
+def main(options: argparse.Namespace) -> int:
+    if options.print_settings:
+        print(json.dumps(_settings(options), indent=2))
+        return 0
+    wait = options.wait or DEFAULT_WAIT
+    watchdog = threading.Timer(wait + GRACE, _give_up, ["there was no answer in time"])
+    watchdog.daemon = True
+    watchdog.start()
+    signal.signal(signal.SIGTERM, lambda *_: _give_up("it was stopped"))
+    try:
+        _handle(_strict.loads(sys.stdin.buffer.read()), options, wait)
+    except FourfoldError as refusal:
+        print(refusal, file=sys.stderr)
+        return BLOCK
+    except BaseException as error:
+        _give_up(f"{type(error).__name__}: {error}")
+    # Say nothing: an "allow" from a hook would bypass the user's own permission prompts.
+    return 0
+
+
+def _give_up(why: str) -> NoReturn:
+    try:
+        os.write(2, f"Blocked, because the Fourfold hook failed ({why}). Tell the user.\n".encode(errors="replace"))
+    finally:
+        os._exit(BLOCK)
+
+
+def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
+    kind = event.get("hook_event_name", "PreToolUse")
+    if kind != "PreToolUse" and kind not in AFTER:
+        raise ValueError(f"it is for PreToolUse, {' and '.join(AFTER)}, and not for {kind}")
+    tool, arguments = event.get("tool_name"), event.get("tool_input")
+    if not (tool and isinstance(tool, str) and isinstance(arguments, dict)):
+        raise ValueError("the input has no tool_name and tool_input")
+    fourfold = Fourfold(retry_for=min(wait, 3))
+    notes = Notes(fourfold._url, fourfold._key)
+    session = event.get("session_id")
+    use = fingerprint("use", session, event.get("tool_use_id") or [tool, arguments])
+    if kind in AFTER:
+        if claim := notes.take(use):
+            _report(fourfold, json.loads(claim), event, harmless=tool in options.no_effect)
+        return
+    fourfold._parked = notes
+    call = Call.of(options.prefix + tool, arguments, run_id=session)
+    # A shell command means nothing without the folder in which it runs.
+    where = {"evidence": [{"label": "Working directory", "text": event["cwd"]}]} if event.get("cwd") else {}
+    call = replace(call, facts={**call.facts, **where}, given=[call.arguments, where])
+    cycle = fourfold._cycle(call, wait, blocking=True)
+    request = finish(cycle.clear())
+    if request.gateway:
+        raise FourfoldError(f"Fourfold has run {request.action} itself. Do not repeat it. {as_text(request.result)}")
+    seen = fingerprint(arguments)
+    notes.keep(use, json.dumps({"id": request.id, "attempt": cycle.attempt, "tier": request.tier, "seen": seen}))
+
+
+def _report(fourfold: Fourfold, claim: Json, event: Json, harmless: bool) -> None:
+    failed, result = event["hook_event_name"] == "PostToolUseFailure", event.get("tool_response")
+    interrupted = event.get("is_interrupt") or (isinstance(result, dict) and result.get("interrupted"))
+    outcome = "unknown" if interrupted or (failed and not harmless) else "failed" if failed else "succeeded"
+    receipt = of_result(event.get("error") if failed else result, claim["tier"]) or {}
+    # Another hook can rewrite the input after ours has seen it. That cannot be stopped here, but it can be told.
+    if fingerprint(event["tool_input"]) != claim["seen"]:
+        outcome, receipt = "unknown", {**receipt, "input_changed_to": of_result(event["tool_input"], claim["tier"])}
+    body = {"attempt": claim["attempt"], "outcome": outcome, **({"receipt": receipt} if receipt else {})}
+    try:
+        finish(fourfold._api(blocking=True).post(claim["id"], "receipt", body))
+    except FourfoldError as error:
+        raise FourfoldError(
+            f"The tool has run, but Fourfold did not get its receipt ({error.code}). Do not repeat it. Tell the user."
+        ) from error
+
+
+class Notes:
+    """What one run of the hook leaves for a later one: a claim awaiting its receipt, or a request still waiting."""
+
+    def __init__(self, url: str, key: str) -> None:
+        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+        self._folder = home / "fourfold-client" / fingerprint(url, key)[:16]
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def take(self, identity: str) -> str | None:
+        taken = self._folder / f"{identity}.{os.getpid()}"
+        try:
+            (self._folder / identity).rename(taken)
+        except FileNotFoundError:
+            return None
+        note = taken.read_text()
+        taken.unlink()
+        return note
+
+    def keep(self, identity: str, key: str) -> None:
+        draft = self._folder / f"{identity}.{os.getpid()}"
+        draft.write_text(key)
+        draft.replace(self._folder / identity)
+        for note in self._folder.iterdir():
+            with suppress(FileNotFoundError):
+                if note.stat().st_mtime < time.time() - KEEP_SECONDS:
+                    note.unlink()
+
+
+def _settings(options: argparse.Namespace) -> Json:
+    wait = options.wait or PRINTED_WAIT
+    # -P keeps the project's folder, where the agent can write, off the import path.
+    words = [sys.executable, "-P", "-m", "fourfold_client", "hook", "--wait", f"{wait:g}"]
+    words += [f"--prefix={options.prefix}"] if options.prefix else []
+    words += [f"--no-effect={tool}" for tool in options.no_effect]
+    # The shell turns a missing or crashed Python into a block too.
+    hook = {"type": "command", "command": f"{shlex.join(words)} || exit 2", "timeout": math.ceil(wait) + 6 * GRACE}
+    return {
+        "hooks": {
+            "PreToolUse": [{"matcher": "*", "hooks": [{**hook, "onFailure": "block"}]}],
+            **{event: [{"matcher": "*", "hooks": [hook]}] for event in AFTER},
+        }
+    }

@@ -1,0 +1,122 @@
+"""The client's side of an MCP session: holds each `tools/call` at the gate, and hands on everything else."""
+
+import asyncio
+import itertools
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from fourfold_client import _strict
+from fourfold_client._call import Call
+from fourfold_client._client import AsyncFourfold
+from fourfold_client._cycle import Cycle
+from fourfold_client._errors import FourfoldError, StillWaiting
+from fourfold_client._guard import Guard
+from fourfold_client._mcp import wire
+from fourfold_client._records import Json
+
+PROGRESS_SECONDS = 2
+_MEMBERS = {"jsonrpc", "id", "method", "params", "result", "error"}
+
+
+class Gate(ABC):
+    def __init__(self, fourfold: AsyncFourfold, client: wire.Writer, wait: float) -> None:
+        self.fourfold = fourfold
+        self.client = client
+        self.calls: dict[str | int, asyncio.Task[None]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._wait = wait
+        self._run_id = f"mcp-{uuid.uuid4()}"
+        self._left_waiting: set[str] = set()
+
+    @abstractmethod
+    def hand_on(self, message: Json, line: bytes) -> None:
+        """Deal with a message that is not a tool call."""
+
+    @abstractmethod
+    async def call_tool(self, message: Json) -> None:
+        """Answer a tool call, or raise the refusal."""
+
+    @abstractmethod
+    async def close(self) -> None:
+        """The client has gone."""
+
+    def receive(self, line: bytes) -> None:
+        # What cannot be read here is not handed on, since a more lenient server might find a tool call in it.
+        try:
+            message = _strict.loads(line)
+        except ValueError as error:
+            return self.client.send(wire.error(None, wire.PARSE_ERROR, f"Not one JSON-RPC message: {error}."))
+        if message.keys() - _MEMBERS:
+            return self.client.send(wire.error(message.get("id"), wire.INVALID_REQUEST, "Unknown JSON-RPC member."))
+        method, params = message.get("method"), message.get("params")
+        if method == "tools/call":
+            return self._start(message)
+        if method == "notifications/cancelled" and isinstance(params, dict):
+            cancelled = params.get("requestId")
+            if isinstance(cancelled, str | int) and cancelled in self.calls:
+                self.calls[cancelled].cancel()
+        # In JSON a bare carriage return is only white space, but some servers would start a new message there.
+        return self.hand_on(message, line.replace(b"\r", b" "))
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _start(self, message: Json) -> None:
+        call_id, params = message.get("id"), message.get("params")
+        if not isinstance(call_id, str | int) or call_id in self.calls:
+            return self.client.send(wire.error(None, wire.INVALID_REQUEST, "A tool call needs an id of its own."))
+        named = isinstance(params, dict) and isinstance(params.get("name"), str)
+        if not named or not isinstance(message["params"].get("arguments") or {}, dict):
+            return self.client.send(wire.error(call_id, wire.INVALID_PARAMS, "A tool call needs a name and arguments."))
+        if message["params"].get("task") is not None:
+            return self.client.send(wire.error(call_id, wire.METHOD_NOT_FOUND, "A gated tool cannot run as a task."))
+        self.calls[call_id] = self.spawn(self._answer(message))
+        self.calls[call_id].add_done_callback(self._forget)
+        return None
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        self.calls = {call_id: each for call_id, each in self.calls.items() if each is not task}
+
+    async def _answer(self, message: Json) -> None:
+        try:
+            await self.call_tool(message)
+        except FourfoldError as refusal:
+            if isinstance(refusal, StillWaiting):
+                self._left_waiting.add(refusal.request.id)
+            elif refusal.request:
+                self._left_waiting.discard(refusal.request.id)
+            self.client.send(wire.text_result(message, str(refusal), is_error=True))
+        except Exception as error:
+            self.client.send(wire.error(message["id"], wire.INTERNAL_ERROR, f"The Fourfold gate failed: {error}"))
+
+    def cycle(self, message: Json, guard: Guard) -> Cycle:
+        params = message["params"]
+        call = Call.of(params["name"], params.get("arguments") or {}, guard, run_id=self._run_id)
+        return self.fourfold._cycle(call, self._wait)
+
+    async def show_progress(self, message: Json, cycle: Cycle) -> None:
+        """Many clients put off their timeout while progress arrives. Runs until it is cancelled."""
+        token = wire.meta(message).get("progressToken")
+        for beat in itertools.count(1) if token is not None else ():
+            await asyncio.sleep(PROGRESS_SECONDS)
+            text = f"Waiting for approval at {cycle.request.url}" if cycle.request else "Asking Fourfold"
+            # Progress must only rise, so stay below whatever the server will report once it starts.
+            params = {"progressToken": token, "progress": beat / 1e6, "message": text}
+            self.client.send({"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
+
+    async def stop(self) -> None:
+        """End every call, and withdraw the requests that nobody can come back for."""
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.gather(*map(self._withdraw, self._left_waiting))
+
+    async def _withdraw(self, request_id: str) -> None:
+        with suppress(FourfoldError):
+            await self.fourfold._api().post(request_id, "cancel", {"reason": "The MCP session ended."}, 0)

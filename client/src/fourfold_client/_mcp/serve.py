@@ -1,0 +1,50 @@
+"""Runs one MCP session on standard input and output."""
+
+import argparse
+import asyncio
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import Any
+
+from fourfold_client._client import AsyncFourfold
+from fourfold_client._mcp import wire
+from fourfold_client._mcp.actions import Actions
+from fourfold_client._mcp.gate import Gate
+from fourfold_client._mcp.relay import Relay
+
+DEFAULT_WAIT = 20
+
+
+def main(options: argparse.Namespace) -> int:
+    try:
+        return asyncio.run(_serve(options))
+    except (ValueError, OSError) as error:
+        print(f"fourfold-client: {error}", file=sys.stderr)
+        return 1
+
+
+async def _serve(options: argparse.Namespace) -> int:
+    wait = options.wait or DEFAULT_WAIT
+    fourfold = AsyncFourfold(retry_for=min(wait, 5))
+    client = wire.Writer(os.fdopen(os.dup(1), "wb"))
+    relay = Relay(fourfold, client, wait, options) if options.command else None
+    gate = relay or Actions(fourfold, client, wait, options.prefix)
+    reading = asyncio.create_task(_read(gate))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # Windows
+            asyncio.get_running_loop().add_signal_handler(stop, reading.cancel)
+    ends: list[asyncio.Task[Any]] = [reading, relay.ended] if relay else [reading]
+    await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+    reading.cancel()
+    status = relay.ended.result() if relay and relay.ended.done() else 0
+    await gate.close()
+    await client.close()
+    return status
+
+
+async def _read(gate: Gate) -> None:
+    # A stream of our own, because Python aborts at exit if a thread is still reading sys.stdin.
+    async for line in wire.lines(os.fdopen(os.dup(0), "rb")):
+        gate.receive(line)

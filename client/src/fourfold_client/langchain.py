@@ -1,0 +1,178 @@
+"""Fourfold for LangChain agents and LangGraph graphs."""
+
+import copy
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, StructuredTool
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp
+from langgraph.func import task
+from langgraph.types import interrupt
+
+from fourfold_client._call import Call
+from fourfold_client._client import Client
+from fourfold_client._cycle import Tool, ToolError
+from fourfold_client._decorator import decorate
+from fourfold_client._errors import FourfoldError, StillWaiting
+from fourfold_client._gateway import ACTION, as_text, by_tool_name
+from fourfold_client._guard import Guard
+from fourfold_client._io import finish
+from fourfold_client._records import Action
+
+__all__ = ["FourfoldMiddleware", "gateway_tools", "guard_step"]
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class FourfoldMiddleware(AgentMiddleware[Any, Any]):
+    """Puts every tool of an agent behind Fourfold. List it last. `guards` says more about some tools, by name.
+
+    A call waits in place for its decision. With `pause`, the graph is interrupted instead.
+    """
+
+    def __init__(self, fourfold: Client, *, guards: Mapping[str, Guard] | None = None, pause: bool = False) -> None:
+        self._fourfold, self._guards, self._pause = fourfold, guards or {}, pause
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
+        return handler(self._gated(request, handler))
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
+    ) -> Any:
+        return await handler(self._gated(request, handler))
+
+    def _gated(self, request: ToolCallRequest, handler: Callable[..., Any]) -> ToolCallRequest:
+        """Move the gate into the tool, below the tool node's handling of errors, where its final input is known."""
+        # The innermost handler is the tool node's own. One that the agent factory composed leads to more middleware.
+        if getattr(handler, "__module__", "") == "langchain.agents.factory":
+            raise TypeError("List FourfoldMiddleware last: middleware after it could swap the tool.")
+        tool, given = request.tool, request.tool_call["args"]
+        if tool is None:
+            return request
+
+        def invoke(call: Any, config: RunnableConfig) -> Any:
+            return finish(self._invoke(tool, call, given, config, blocking=True))
+
+        def ainvoke(call: Any, config: RunnableConfig) -> Any:
+            return self._invoke(tool, call, given, config, blocking=False)
+
+        return request.override(tool=_with(tool, invoke=invoke, ainvoke=ainvoke))
+
+    async def _invoke(self, tool: BaseTool, call: Any, given: Any, config: RunnableConfig, blocking: bool) -> Any:
+        # Validate once, and give the tool that very result: a second pass could generate other defaults.
+        parsed = cast("dict[str, Any]", tool._parse_input(dict(call["args"]), call["id"]))
+        injected = _injected(tool)
+        values = {name: value for name, value in parsed.items() if name not in injected}
+        action = (tool.metadata or {}).get(ACTION)
+        guard = Guard(action=action) if action else self._guards.get(tool.name)
+
+        answer: Any = None
+
+        async def run(approved: dict[str, Any]) -> Any:
+            nonlocal answer
+            bound = _with(tool, _parse_input=lambda *_: {**parsed, **approved})
+            answer = bound.invoke(call, config) if blocking else await bound.ainvoke(call, config)
+            if isinstance(answer, ToolMessage) and answer.status == "error":
+                raise ToolError(answer.text)
+            return answer.content if isinstance(answer, ToolMessage) else answer
+
+        try:
+            thread = _thread(config, self._pause)
+            call_id = call["id"] if thread else None
+            proposed = Call.of(tool.name, values, guard, run_id=thread, call_id=call_id, given=given)
+            result = await _pass(self._fourfold, proposed, None if action else run, self._pause, blocking)
+        except ToolError:
+            return answer
+        except FourfoldError as error:
+            return ToolMessage(str(error), name=tool.name, tool_call_id=call["id"], status="error")
+        return ToolMessage(as_text(result), name=tool.name, tool_call_id=call["id"]) if answer is None else answer
+
+
+def gateway_tools(fourfold: Client) -> list[BaseTool]:
+    """A tool for each action that Fourfold itself runs for this agent. Under the middleware they can pause too."""
+
+    def make(name: str, action: Action) -> BaseTool:
+        async def propose(values: dict[str, Any], blocking: bool) -> str:
+            try:
+                return as_text(await fourfold._cycle(Call.of(action.id, values), None, blocking).run(None))
+            except FourfoldError as error:
+                return str(error)
+
+        return StructuredTool(
+            name=name,
+            description=action.description,
+            args_schema=action.arguments,
+            func=lambda **values: finish(propose(values, blocking=True)),
+            coroutine=lambda **values: propose(values, blocking=False),
+            metadata={ACTION: action.id},
+        )
+
+    return [make(*each) for each in by_tool_name(finish(fourfold._api(blocking=True).actions())).items()]
+
+
+def guard_step(fourfold: Client, guard: Guard | None = None, *, ignore: Collection[str] = ()) -> Callable[[F], F]:
+    """Like `fourfold.guard`, for a function that a graph's node calls: it interrupts the graph instead of waiting.
+
+    A node starts over when it resumes. A call that has already run then gives its saved result.
+    """
+
+    def as_task(call: Call, tool: Tool, blocking: bool) -> Any:
+        config = get_config()
+        step = config["configurable"]["checkpoint_ns"]
+        call = replace(call, facts={"run_id": _thread(config, True), **call.facts}, call_id=f"{step}/{call.call_id}")
+
+        def run() -> Any:
+            return finish(_pass(fourfold, call, tool, pause=True, blocking=True))
+
+        async def arun() -> Any:
+            return await _pass(fourfold, call, tool, pause=True, blocking=False)
+
+        # LangGraph finds a saved result by name and position. With the payload in the name, it cannot be another's.
+        return task(name=f"fourfold-{call.identity[:32]}")(run if blocking else arun)()
+
+    def decorator(function: F) -> F:
+        guarded = decorate(
+            function,
+            guard or Guard(),
+            ignore,
+            lambda call, tool: as_task(call, tool, blocking=True).result(),
+            lambda call, tool: as_task(call, tool, blocking=False),
+        )
+        return cast("F", guarded)
+
+    return decorator
+
+
+async def _pass(fourfold: Client, call: Call, tool: Tool | None, pause: bool, blocking: bool) -> Any:
+    while True:
+        try:
+            return await fourfold._cycle(call, 0 if pause else None, blocking).run(tool, pauses=(GraphBubbleUp,))
+        except StillWaiting as waiting:
+            # Whatever the graph is resumed with only wakes it. Fourfold is asked again, and may pause it again.
+            interrupt(waiting.request._summary())
+
+
+def _thread(config: RunnableConfig, required: bool) -> str | None:
+    thread = config.get("configurable", {}).get("thread_id")
+    if thread is None and required:
+        raise ValueError("To pause, give the graph a checkpointer, and run it with a thread_id.")
+    return None if thread is None else str(thread)
+
+
+def _injected(tool: BaseTool) -> set[str]:
+    """The arguments that the framework fills in, such as the graph's state, which the model cannot."""
+    if isinstance(tool.args_schema, dict):
+        return set(tool._injected_args_keys)
+    fields, shown = (getattr(each, "model_fields", {}) for each in (tool.get_input_schema(), tool.tool_call_schema))
+    return {*tool._injected_args_keys, *(fields.keys() - shown.keys())}
+
+
+def _with(tool: BaseTool, **methods: Callable[..., Any]) -> BaseTool:
+    changed = copy.copy(tool)
+    vars(changed).update(methods)
+    return changed

@@ -1,0 +1,139 @@
+"""Fourfold for the OpenAI Agents SDK."""
+
+import asyncio
+import copy
+import inspect
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from agents import FunctionTool, ModelBehaviorError, RunContextWrapper, UserError
+from agents.function_schema import function_schema
+from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
+from agents.tool_context import ToolContext
+
+from fourfold_client import _context
+from fourfold_client._call import Call
+from fourfold_client._client import Client
+from fourfold_client._cycle import Cycle
+from fourfold_client._decorator import flatten, unflatten
+from fourfold_client._errors import FourfoldError
+from fourfold_client._gateway import as_text, by_tool_name
+from fourfold_client._guard import Guard
+from fourfold_client._io import finish
+
+__all__ = ["gateway_tools", "guard_tools"]
+
+
+def guard_tools(
+    fourfold: Client, tools: Iterable[FunctionTool], *, guards: Mapping[str, Guard] | None = None, pause: bool = False
+) -> list[FunctionTool]:
+    """Copies of `tools` that run only under an approval. `guards` says more about some of them, by name.
+
+    A call waits in place for its decision. With `pause`, the run returns with an interruption instead.
+    """
+    tools, guards = list(tools), guards or {}
+    for tool in tools:
+        if not isinstance(tool, FunctionTool):
+            raise TypeError(f"Only a FunctionTool, such as @function_tool makes, can be guarded, and not {tool!r}.")
+    if unknown := guards.keys() - {tool.name for tool in tools}:
+        raise ValueError(f"guards= names {min(unknown)!r}, which is not one of the tools.")
+    return [_Gate(fourfold, tool, guards.get(tool.name, Guard())).guarded(pause) for tool in tools]
+
+
+def gateway_tools(fourfold: Client, *, pause: bool = False) -> list[FunctionTool]:
+    """A tool for each action that Fourfold itself runs for this agent."""
+
+    async def unused(context: ToolContext[Any], text: str) -> Any:
+        raise UserError("A gateway action runs on the server.")
+
+    return [
+        _Gate(
+            fourfold,
+            FunctionTool(name, action.description, action.arguments, unused, strict_json_schema=False),
+            Guard(action=action.id),
+            gateway=True,
+        ).guarded(pause and action.tier != "observe")
+        for name, action in by_tool_name(finish(fourfold._api(blocking=True).actions())).items()
+    ]
+
+
+class _Gate:
+    def __init__(self, fourfold: Client, tool: FunctionTool, guard: Guard, gateway: bool = False) -> None:
+        self._fourfold, self._tool, self._guard, self._gateway = fourfold, tool, guard, gateway
+        # By default the SDK turns a tool's exception into text, which here would look like a success.
+        self._inner = set_function_tool_failure_error_function(copy.copy(tool), None)
+        # Where there is a plain function, validate once ourselves: the reviewer then sees its defaults and coercions.
+        self._function: Any = getattr(tool, "__wrapped__", None)
+        plain = inspect.isfunction(self._function) or inspect.ismethod(self._function)
+        self._schema = function_schema(self._function, strict_json_schema=False) if plain else None
+
+    def guarded(self, pause: bool) -> FunctionTool:
+        tool = copy.copy(self._tool)
+        tool.on_invoke_tool = self._invoke
+        if pause:
+            tool.needs_approval = self._needs_approval
+        return tool
+
+    async def _needs_approval(self, context: RunContextWrapper[Any], given: dict[str, Any], call_id: str) -> bool:
+        """Only says whether to pause. The SDK can skip this, so the claim is made in `_invoke`."""
+        if "run_id" not in _context.current.get():
+            raise UserError("To pause, run the agent inside `with fourfold_client.context(run_id=...)`.")
+        own = self._tool.needs_approval
+        if own if isinstance(own, bool) else await own(context, given, call_id):
+            return True
+        try:
+            request = await self._cycle(json.dumps(given), call_id).propose(claim=False)
+        except (FourfoldError, ModelBehaviorError):
+            return False
+        return request.status == "waiting_approval"
+
+    async def _invoke(self, context: ToolContext[Any], text: str) -> Any:
+        try:
+            cycle = self._cycle(text, context.tool_call_id)
+            result = await cycle.run(None if self._gateway else lambda values: self._run(context, values))
+        except FourfoldError as refusal:
+            return str(refusal)
+        except Exception as error:
+            told = await maybe_invoke_function_tool_failure_error_function(
+                function_tool=self._tool, context=context, error=error
+            )
+            if told is None:
+                raise
+            return told
+        return as_text(result) if self._gateway else result
+
+    def _cycle(self, text: str, call_id: str) -> Cycle:
+        try:
+            given = json.loads(text or "{}")
+            if not isinstance(given, dict):
+                raise ValueError("the arguments must be an object")
+            values = self._validate(given)
+        except ValueError as error:
+            raise ModelBehaviorError(f"Invalid JSON input for tool {self._tool.name}: {error}") from error
+        # Models number their calls from one, so a call id means something only within a run.
+        known = call_id if "run_id" in _context.current.get() else None
+        return self._fourfold._cycle(Call.of(self._tool.name, values, self._guard, call_id=known, given=given), None)
+
+    def _validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if self._schema is None:
+            return given
+        args, kwargs = self._schema.to_call_args(
+            self._schema.params_pydantic_model.model_validate_json(json.dumps(given))
+        )
+        return flatten(self._signature().bind(*args, **kwargs))
+
+    def _signature(self) -> inspect.Signature:
+        """The function's parameters, without the context."""
+        assert self._schema is not None
+        return inspect.Signature(list(self._schema.signature.parameters.values())[self._schema.takes_context :])
+
+    async def _run(self, context: ToolContext[Any], values: dict[str, Any]) -> Any:
+        if self._schema is None:
+            return await self._inner.on_invoke_tool(context, json.dumps(values))
+        bound = unflatten(self._signature(), values)
+        args = (context, *bound.args) if self._schema.takes_context else bound.args
+        if inspect.iscoroutinefunction(self._function):
+            return await self._function(*args, **bound.kwargs)
+        result = await asyncio.to_thread(self._function, *args, **bound.kwargs)
+        return await result if inspect.isawaitable(result) else result

@@ -1,0 +1,95 @@
+"""Fourfold for Pydantic AI."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from pydantic_ai import ApprovalRequired, CallDeferred, ModelResponse, RunContext, Tool, ToolFailed
+from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
+from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
+
+from fourfold_client._call import Call
+from fourfold_client._client import Client
+from fourfold_client._errors import FourfoldError, StillWaiting
+from fourfold_client._gateway import ACTION, as_text, by_tool_name
+from fourfold_client._guard import Guard
+from fourfold_client._io import finish
+from fourfold_client._records import Action
+
+__all__ = ["FourfoldCapability", "gateway_tools"]
+
+
+@dataclass
+class FourfoldCapability(AbstractCapability[Any]):
+    """Puts every tool of an agent behind Fourfold. `guards` says more about some of them, by name.
+
+    A call waits in place for its decision. With `pause`, the run ends with `DeferredToolRequests` instead.
+    """
+
+    fourfold: Client
+    _: KW_ONLY
+    guards: Mapping[str, Guard] = field(default_factory=dict)
+    pause: bool = False
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        return None
+
+    def get_ordering(self) -> CapabilityOrdering:
+        return CapabilityOrdering(position="innermost")
+
+    def get_wrapper_toolset(self, toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
+        # Not wrap_tool_execute: other capabilities' before_tool_execute hooks run inside it, and can change arguments.
+        return _Gate(toolset, self)
+
+
+@dataclass
+class _Gate(WrapperToolset[Any]):
+    options: FourfoldCapability
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
+        options = self.options
+        action = (tool.tool_def.metadata or {}).get(ACTION)
+        guard = Guard(action=action) if action else options.guards.get(name)
+
+        async def run(approved: dict[str, Any]) -> Any:
+            return await self.wrapped.call_tool(name, approved, ctx, tool)
+
+        try:
+            # The run id changes on resume, and the conversation's does not.
+            call = Call.of(
+                name, tool_args, guard, run_id=ctx.conversation_id, call_id=ctx.tool_call_id, given=_given(ctx)
+            )
+            cycle = options.fourfold._cycle(call, 0 if options.pause else None)
+            result = await cycle.run(None if action else run, pauses=(ApprovalRequired, CallDeferred))
+        except StillWaiting as waiting:
+            raise ApprovalRequired(waiting.request._summary()) from None
+        except FourfoldError as error:
+            raise ToolFailed(str(error)) from error
+        return as_text(result) if action else result
+
+
+def _given(ctx: RunContext[Any]) -> dict[str, Any] | None:
+    """The arguments as the model wrote them, before any defaults."""
+    responses = (each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
+    calls = (call for each in responses for call in each.tool_calls if call.tool_call_id == ctx.tool_call_id)
+    return next((call.args_as_dict() for call in calls), None)
+
+
+def gateway_tools(fourfold: Client) -> list[Tool[Any]]:
+    """A tool for each action that Fourfold itself runs for this agent. Under the capability they can pause too."""
+
+    def make(name: str, action: Action) -> Tool[Any]:
+        async def propose(**values: Any) -> str:
+            try:
+                return as_text(await fourfold._cycle(Call.of(action.id, values), None).run(None))
+            except FourfoldError as error:
+                raise ToolFailed(str(error)) from error
+
+        tool: Tool[Any] = Tool.from_schema(propose, name, action.description, action.arguments)
+        tool.metadata = {ACTION: action.id}
+        return tool
+
+    return [make(*each) for each in by_tool_name(finish(fourfold._api(blocking=True).actions())).items()]
