@@ -10,5 +10,9 @@ urlpatterns = [
     path("evidence/", include("approvals.compliance.urls")),
     path("notifications/", include("approvals.notifications.urls")),
     path("healthz", monitoring.health),
+    path("readyz", monitoring.readiness),
+    path("metrics", monitoring.metrics),
     path("", include("approvals.web.urls")),
 ]
+
+handler500 = "fourfold.outages.server_error"

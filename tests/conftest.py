@@ -9,21 +9,24 @@ from hypothesis import settings as hypothesis
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 hypothesis.load_profile("seeded")
 
-pytest_plugins = []
+pytest_plugins = ["tests.support.browser", "tests.support.selection"]
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _flush_past_the_audit_guards():
-    """The trail's triggers have no back door, so they come off while the tables are emptied between tests."""
-    from audit import guards
+def _flush_past_the_guards():
+    """The append-only triggers have no back door, so they come off while the tables are emptied between tests."""
+    from audit import guards as trail
+    from policies import guards as versions
 
     operations = type(connection.ops)
     flush = operations.execute_sql_flush
 
     def unguarded(self, statements):
-        guards.remove(self.connection)
+        trail.remove(self.connection)
+        versions.remove(self.connection)
         flush(self, statements)
-        guards.install(self.connection)
+        trail.install(self.connection)
+        versions.install(self.connection)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(operations, "execute_sql_flush", unguarded)

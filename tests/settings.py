@@ -16,7 +16,7 @@ _database = DATABASES["default"]
 if "sqlite" in _database["ENGINE"]:
     # A file, not memory, so that threads can race.
     _database["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
-    _database["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+    _database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 else:
     _database["TEST"] = {"NAME": f"test_fourfold_{os.getpid()}"}
 

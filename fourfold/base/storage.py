@@ -10,32 +10,68 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from fourfold.base.errors import Refusal
 
 MIGRATION_LOCK = 0x466F7572  # Below the keys of fourfold.base.locks.
 
+# In the data folder. Every `serve` holds a shared lock on the first, and `restore` leaves the second until it is done.
+IN_USE = "serve.lock"
+RESTORING = "restore-unfinished"
+
 
 def prepare() -> None:
     """Create what is missing and apply migrations. Processes that start together take turns."""
-    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    refuse_if_half_restored()
     with _turn():
         if pending_migrations():
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+            migrate()
+
+
+def create() -> None:
+    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # SQLite would let everybody read a new file, and the folder may be one that they can enter.
+    if (file := sqlite_file()) and not file.exists():
+        file.touch(mode=0o600)
+
+
+def migrate() -> None:
+    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def sqlite_file() -> Path | None:
+    return Path(connection.settings_dict["NAME"]) if connection.vendor == "sqlite" else None
+
+
+def exists() -> bool:
+    """Whether there is a database with tables. Asking creates nothing."""
+    if (file := sqlite_file()) and not file.exists():
+        return False
+    return "django_migrations" in connection.introspection.table_names()
+
+
+def refuse_if_half_restored() -> None:
+    if (settings.DATA_DIR / RESTORING).exists():
+        raise Refusal("half_restored", "A restore has not finished here. Run: fourfold restore FILE.zip --replace")
 
 
 def pending_migrations() -> int:
     executor = MigrationExecutor(connection)
-    loader = executor.loader
+    refuse_newer(executor.loader, list(executor.loader.applied_migrations), "this database")
+    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def refuse_newer(loader: MigrationLoader, applied: list[tuple[str, str]], what: str) -> None:
     known = {*loader.disk_migrations, *(key for squashed in loader.replacements.values() for key in squashed.replaces)}
-    for app, name in loader.applied_migrations:
+    for app, name in applied:
         if app in loader.migrated_apps and (app, name) not in known:
-            raise Refusal("newer_database", f"A newer Fourfold has changed this database ({app}.{name}). Upgrade.")
-    return len(executor.migration_plan(loader.graph.leaf_nodes()))
+            raise Refusal("newer_version", f"A newer Fourfold made {what} (migration {app}.{name}). Upgrade this one.")
 
 
 @contextmanager
 def _turn() -> Iterator[None]:
+    create()
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             # Polled, since another host's migration may take longer than the lock timeout.
@@ -49,8 +85,4 @@ def _turn() -> Iterator[None]:
     else:
         with (settings.DATA_DIR / "prepare.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            # SQLite would let everybody read a new file, and the folder may be one that they can enter.
-            database = Path(connection.settings_dict["NAME"])
-            if not database.exists():
-                database.touch(mode=0o600)
             yield

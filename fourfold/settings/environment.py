@@ -10,9 +10,12 @@ T = TypeVar("T")
 
 SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
 
+names_read: set[str] = set()  # So that `doctor` can point out a misspelt one.
+
 
 def text(name: str, default: str = "") -> str:
     """An empty variable counts as unset, which is what Compose and systemd make of one that was left out."""
+    names_read.add(name)
     return os.environ.get(name, "").strip() or default
 
 

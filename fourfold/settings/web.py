@@ -57,6 +57,7 @@ CONTEXT_PROCESSORS = [
     "django.template.context_processors.i18n",
     "django.contrib.auth.context_processors.auth",
     "django.contrib.messages.context_processors.messages",
+    "fourfold.monitoring.banner.background_silent",
 ]
 TEMPLATES: list[dict[str, Any]] = [
     {

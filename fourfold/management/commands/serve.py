@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from fourfold.base import storage
 from fourfold.base.commands import FourfoldCommand
 from fourfold.celery import QUEUES, app
 from fourfold.serving import web
@@ -42,7 +43,7 @@ class Command(FourfoldCommand):
             parts.append(Part("beat", "fourfold.serving.background.beat"))
         app.loader.import_default_modules()
         import_module("celery.worker.consumer")
-        with (settings.DATA_DIR / "serve.lock").open("a") as in_use:
+        with (settings.DATA_DIR / storage.IN_USE).open("a") as in_use:
             fcntl.flock(in_use, fcntl.LOCK_SH)  # `restore` will not touch a folder that is being served.
             Supervisor(parts, listener).run(started=lambda: self._started(options))
 

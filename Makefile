@@ -1,0 +1,56 @@
+# Needs only Python 3.11 or later, and make. Everything is installed into .venv.
+
+PYTHON ?= $(firstword $(shell command -v python3.11) python3)
+PORT ?= 8000
+JOBS ?= 2
+
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+
+.PHONY: help demo install install-test test lint format clean
+
+help:
+	@echo "make demo      serve sample people, policies and an agent (PORT=$(PORT))"
+	@echo "make install   install Fourfold; the command is then $(BIN)/fourfold"
+	@echo "make test      run the tests (ARGS=tests/api for some); DATABASE_URL and REDIS_URL are used if set"
+	@echo "make lint      ruff, mypy and import-linter"
+	@echo "make format    let ruff fix what it can"
+	@echo "make clean     remove .venv and caches"
+
+demo: install
+	@exec $(BIN)/fourfold demo --port $(PORT)
+
+install: .venv/installed
+
+install-test: .venv/installed-test
+
+test: install-test
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
+
+lint: install-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+
+format: install-test
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+clean:
+	rm -rf .venv .*_cache .hypothesis build dist
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Fourfold needs Python 3.11 or later. Name it: make PYTHON=/path/to/python")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: requirements/server.txt pyproject.toml client/pyproject.toml | $(BIN)/pip
+	@echo "Installing Fourfold into .venv. The first time takes a minute."
+	@$(INSTALL) --requirement requirements/server.txt
+	@$(INSTALL) --no-deps --editable . --editable client
+	@touch $@
+
+.venv/installed-test: requirements/test.txt .venv/installed
+	@echo "Installing the test tools, and the agent frameworks that the client is tested with."
+	@$(INSTALL) --requirement requirements/test.txt
+	@touch $@

@@ -1,0 +1,87 @@
+"""Take a backup, while Fourfold runs."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from audit import vault
+from fourfold.backups import tables
+from fourfold.backups.manifest import AUDIT_KEYS, CHECKPOINT, SECRET_KEY, Manifest
+from fourfold.base import storage
+from fourfold.base.errors import Refusal
+
+# A restore must not bring back a session that has since been ended, nor say that beat is alive.
+LEFT_OUT = ("django_session", "fourfold_heartbeat")
+
+
+def back_up(path: Path) -> Manifest:
+    """It applies no migration, so a new version can take the backup that comes before its own first start."""
+    storage.refuse_if_half_restored()
+    if not storage.exists():
+        raise Refusal("no_database", "There is nothing to back up. Check FOURFOLD_DATA_DIR and DATABASE_URL.")
+    if path.exists():
+        raise Refusal("exists", f"{path} exists. Choose another name.")
+    if not path.parent.is_dir():
+        raise Refusal("no_folder", f"There is no folder {path.parent}.")
+    # Private from the start, and under its real name only once it is whole.
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
+        try:
+            with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                manifest = _write(archive)
+            draft.flush()
+            os.fsync(draft.fileno())
+            Path(draft.name).rename(path)
+        finally:
+            Path(draft.name).unlink(missing_ok=True)
+    return manifest
+
+
+def _write(archive: ZipFile) -> Manifest:
+    # The checkpoint first, so that it is not ahead of the rows. The keys last, so that they cover all that is signed.
+    _add_file(archive, CHECKPOINT)
+    taken_at = timezone.now().isoformat(timespec="seconds")
+    columns, rows = {}, {}
+    with _snapshot():
+        loader = MigrationLoader(connection)
+        migrations = sorted(loader.applied_migrations)
+        storage.refuse_newer(loader, migrations, "this database")
+        for table, model in tables.models_at(loader, migrations).items():
+            if table not in LEFT_OUT:
+                with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as out:
+                    columns[table], rows[table] = tables.columns(model), tables.dump(model, out)
+    # Once anything is signed, a backup without the key would be no backup: `keyring` refuses.
+    has_key = rows.get("audit_checkpoint") or (settings.DATA_DIR / AUDIT_KEYS).exists()
+    manifest = Manifest(taken_at, migrations, columns, rows, str(vault.keyring().signer.public) if has_key else None)
+    _add_file(archive, AUDIT_KEYS)
+    _add_file(archive, SECRET_KEY)
+    manifest.write(archive)
+    return manifest
+
+
+def _add_file(archive: ZipFile, name: str) -> None:
+    if (settings.DATA_DIR / name).exists():
+        archive.writestr(f"files/{name}", (settings.DATA_DIR / name).read_bytes())
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Every table as of one moment, holding up no writer."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                yield
+        else:
+            cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock.
+            try:
+                yield
+            finally:
+                cursor.execute("ROLLBACK")
