@@ -42,7 +42,7 @@ class Trouble(Exception):
 
     code = "evaluation_error"
 
-    def __init__(self, template: str, **values: str | int) -> None:
+    def __init__(self, template: str, /, **values: str | int) -> None:
         self.message = Message(template, values)
         super().__init__(str(self.message))
 

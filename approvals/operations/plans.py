@@ -4,18 +4,26 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fourfold.base.messages import gettext_noop
+from policies.engine.expressions import ExpressionError, Scope, variables
 from policies.engine.facts import Facts
 from policies.engine.operations.model import BEFORE, RESULT, Function, Operation, Step
+from policies.engine.plain import is_plain
 
 from .kinds.base import Job, Values
-from .outcomes import Reading, Trouble
+from .outcomes import BadValue, Reading, Trouble
 from .values import rows_of
 
 
 def bind(operation: Operation, facts: Facts, steps: Iterable[Step | None]) -> dict[str, Any]:
     """The value of each parameter that these steps use."""
     used = {name for step in steps if step for name in step.names}
-    return {name: param.evaluate(facts) for name, param in operation.params.items() if name in used}
+    if not is_plain(dict(facts.args)):  # CEL would cut a text at NUL.
+        raise BadValue(gettext_noop("An argument holds a value that cannot be sent."))
+    scope = Scope(variables(facts))
+    try:
+        return {name: param.evaluate(scope, name) for name, param in operation.params.items() if name in used}
+    except ExpressionError as error:
+        raise Trouble(error.message.template, **error.message.values) from None
 
 
 def run_job(operation: Operation, facts: Facts, seen: Reading, key: str) -> Job:

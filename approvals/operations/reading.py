@@ -23,7 +23,7 @@ def read(action: Action, facts: Facts) -> Reading:
     driver = driver_for(operation, read_only=action.tier is Tier.OBSERVE)
     driver.show(operation.read, values)
     reading = within(operation.timeout, lane_of(operation), lambda: driver.read(values))
-    return replace(reading, targets=targets_of(operation, values, reading.state, action.sensitive))
+    return replace(reading, targets=targets_of(action, values, reading.state))
 
 
 def lane_of(operation: Operation) -> str:

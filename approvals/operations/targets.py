@@ -5,26 +5,29 @@ from typing import Any
 import rfc8785
 from django.utils.crypto import salted_hmac
 
+from policies.engine.expressions import overlap
+from policies.engine.model import Action
 from policies.engine.operations.model import HttpCall, Operation, Statement
 
 from .kinds.base import Values
 from .values import rows_of
 
 
-def targets_of(operation: Operation, values: Values, state: Any, sensitive: tuple[str, ...]) -> tuple[str, ...]:
+def targets_of(action: Action, values: Values, state: Any) -> tuple[str, ...]:
     """One name for each row, such as crm/customers/17. A name is shown in lists, so it holds nothing sensitive."""
+    operation: Operation = action.operation
     rows = rows_of(state)
     keys = [row.get(operation.key) if isinstance(row, dict) else None for row in rows]
-    if keys == [None]:
+    if keys == [None]:  # The row may have been found by its key without showing it.
         keys = [values.get(operation.key)]
     names = [str(key) for key in keys if isinstance(key, str | int) and str(key).isprintable() and len(str(key)) < 100]
     place = _place(operation)
-    if len(set(names)) < len(rows):  # With no key to go by, each row still counts as a record.
+    if not rows or len(set(names)) < len(rows):  # With no key to go by, each row still counts as a record.
         found_by = _fingerprint(dict(values))
         return tuple(f"{place}/{found_by}-{number}" for number in range(1, len(rows) + 1))
-    secrets = [values[name] for name, param in operation.params.items() if param.sensitive and name in values]
+    secrets = [value for name, value in values.items() if operation.params[name].touches(action.sensitive_paths)]
     hidden = {str(item) for secret in secrets for item in rows_of(secret)}
-    all_hidden = any(path == "state" or path.split(".")[-1] == operation.key for path in sensitive)
+    all_hidden = any(overlap(path, ("state", operation.key)) for path in action.sensitive_paths)
     return tuple(f"{place}/{_fingerprint(name) if all_hidden or name in hidden else name}" for name in names)
 
 

@@ -9,6 +9,7 @@ from policies.engine.arguments import make_validator, schema_faults
 from policies.engine.effects import DEFAULT_WORDING, wording_paths
 from policies.engine.expressions import Expression
 from policies.engine.model import Action, Inventory, Limits, OnTimeout, Review, Rule
+from policies.engine.operations.parse import parse_operation
 from policies.engine.review import timing
 from policies.engine.sections import Section
 from policies.engine.tiers import Tier
@@ -47,7 +48,7 @@ def compile_action(section: Section, header: Section) -> Action:
         sensitive=section.names("sensitive"),
         evidence=frozenset(section.names("evidence")),
         retry_block=timedelta(minutes=section.get("retry_block_minutes", 60)),
-        operation=_operation(section),
+        operation=parse_operation(section.section("operation"), tier) if "operation" in section else None,
         needs_usage=any(limit is not None for limit in counted),
         needs_history=any(rule.when.reads("history") for rule in rules),
         review=review,
@@ -149,11 +150,6 @@ def _arguments(section: Section) -> Any:
     for fault in faults:
         section.report(("arguments", *fault.path), fault.message, fault.nearest)
     return None if faults else schema
-
-
-def _operation(section: Section) -> Any:
-    if "operation" in section:
-        section.report(("operation",), Message(gettext_noop("Operations are not available.")))
 
 
 def _refuse_idle_keys(action: Section, inventory: Inventory) -> None:

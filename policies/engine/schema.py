@@ -5,6 +5,7 @@ from typing import Any
 
 from policies.engine.facts import History
 from policies.engine.model import OnTimeout
+from policies.engine.operations.schema import SCHEMA as OPERATION
 from policies.engine.tiers import Risk, Tier
 
 Schema = dict[str, Any]
@@ -147,7 +148,7 @@ _ACTION = _object(
     bind_to=_list("The arguments to show first. Every argument is bound.", _name("An argument.", 200)),
     sensitive=_list("What to mask.", _typed("string", "Such as args.token or state.email.", pattern=SENSITIVE_PATTERN)),
     evidence=_list("What must exist.", _choice("A kind of evidence.", EVIDENCE)),
-    operation=_typed("object", "How Fourfold itself runs the action."),
+    operation=OPERATION,
     on_reject=_always("stop"),
     retry_requires_new_request=_always(True),
     prior_approval_inheritance=_always(False),

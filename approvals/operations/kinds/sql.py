@@ -141,17 +141,15 @@ def _bind(step: Statement, values: Values) -> dict[str, Any]:
     for name in step.names:
         value = values[name]
         if name not in step.lists:
-            bound[name] = _scalar(name, value)
+            bound[name] = _scalar(value)
         elif isinstance(value, list) and 0 < len(value) <= MAX_ROWS:
-            bound[name] = [_scalar(name, item) for item in value]
+            bound[name] = [_scalar(item) for item in value]
         else:
             raise BadValue(gettext_noop("%(name)s must be a list of 1 to %(limit)s values."), name=name, limit=MAX_ROWS)
     return bound
 
 
-def _scalar(name: str, value: Any) -> Any:
-    if isinstance(value, str) and "\0" in value:
-        raise BadValue(gettext_noop("%(name)s holds a character that cannot be sent."), name=name)
+def _scalar(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 

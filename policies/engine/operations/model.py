@@ -1,11 +1,11 @@
 """An operation, parsed and checked. Every default is filled in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from policies.engine.facts import Facts
+from policies.engine.expressions import Expression
 
 # In `compensate`, these prefix a field of the state that the run started from, and of what the run gave back.
 BEFORE = "before_"
@@ -63,14 +63,6 @@ Step = Statement | HttpCall | Mail | Function
 
 
 @dataclass(frozen=True, slots=True)
-class Param:
-    name: str
-    evaluate: Callable[[Facts], Any]
-    sensitive: bool  # Computed from something that is.
-    reads_state: bool
-
-
-@dataclass(frozen=True, slots=True)
 class Returns:
     fields: tuple[str, ...]
     rows: int
@@ -81,7 +73,7 @@ class Returns:
 class Operation:
     kind: OperationKind
     connection: str  # Empty only for functions that need none.
-    params: Mapping[str, Param]
+    params: Mapping[str, Expression]
     read: Step | None
     run: tuple[Step, ...]
     compensate: tuple[Step, ...]

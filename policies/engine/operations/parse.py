@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from fourfold.base.messages import Message, gettext_noop
+from policies.engine.expressions import Expression
 from policies.engine.operations import steps
 from policies.engine.operations.model import (
     BEFORE,
@@ -14,23 +15,25 @@ from policies.engine.operations.model import (
     Mail,
     Operation,
     OperationKind,
-    Param,
     Returns,
     Statement,
     Step,
 )
 from policies.engine.operations.schema import DEFAULT_TIMEOUT
+from policies.engine.problems import Path
+from policies.engine.sections import Section
 from policies.engine.tiers import Tier
 
-Path = tuple[str | int, ...]  # From the block itself.
 Report = Callable[[Path, Message], None]
 
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
 _PARAM = re.compile(rf"(?!{BEFORE}|{RESULT})[A-Za-z_][A-Za-z0-9_]*")
+_SOURCES = {"args", "state", "requester", "agent", "workflow", "now"}
 
 
-def parse_operation(block: Mapping[str, Any], tier: Tier, params: Mapping[str, Param], report: Report) -> Operation:
-    """`params` is the block's, compiled. The result is of use only if nothing was reported."""
+def parse_operation(section: Section, tier: Tier) -> Operation:
+    """The result is of use only if nothing was reported."""
+    block, report, params = section.data, section.report, _params(section.section("params"))
     kind = OperationKind(block["kind"])
     found = {phase: _steps(block, phase, params, report) for phase in ("read", "run", "compensate")}
     _check_block(block, report)
@@ -57,13 +60,25 @@ def parse_operation(block: Mapping[str, Any], tier: Tier, params: Mapping[str, P
     )
 
 
+def _params(section: Section) -> dict[str, Expression]:
+    params = {name: expression for name in section.data if (expression := section.expression(name))}
+    for name, expression in params.items():
+        if not _PARAM.fullmatch(name):
+            problem = gettext_noop("Name a parameter with letters, digits and _, not starting with before_ or result_.")
+            section.report((name,), Message(problem))
+        if {reference[0] for reference in expression.references} - _SOURCES:
+            problem = gettext_noop("A parameter can read only args, state, requester, agent, workflow and now.")
+            section.report((name,), Message(problem))
+    return params
+
+
 def _returns(block: Mapping[str, Any]) -> Returns:
     source = tuple(block["from"].split(".")) if "from" in block else ()
     return Returns(tuple(block["fields"]), int(block.get("rows", 1)), source)
 
 
 def _steps(
-    block: Mapping[str, Any], phase: str, params: Mapping[str, Param], report: Report
+    block: Mapping[str, Any], phase: str, params: Mapping[str, Expression], report: Report
 ) -> list[tuple[Path, Step]]:
     written = block.get(phase, [])
     sources: list[tuple[Path, Any]] = (
@@ -71,7 +86,7 @@ def _steps(
         if isinstance(written, list)
         else [((phase,), written)]
     )
-    known = frozenset(name for name, param in params.items() if phase != "read" or not param.reads_state)
+    known = frozenset(name for name, param in params.items() if phase != "read" or not param.reads("state"))
     readers: dict[str, Callable[[Any], Step]] = {
         "sql": steps.statement,
         "http": steps.http_call,
@@ -95,18 +110,14 @@ def _check_block(block: Mapping[str, Any], report: Report) -> None:
             "Its address belongs in the server's environment."
         )
         report(("connection",), Message(problem))
-    for name in block.get("params", {}):
-        if not _PARAM.fullmatch(name):
-            problem = gettext_noop("Name a parameter with letters, digits and _, not starting with before_ or result_.")
-            report(("params", name), Message(problem))
     if block["kind"] == "email" and "read" in block:
         report(("read",), Message(gettext_noop("An email has no state to read.")))
 
 
-def _unbound(block: Mapping[str, Any], phase: str, step: Step, params: Mapping[str, Param]) -> Iterator[Message]:
+def _unbound(block: Mapping[str, Any], phase: str, step: Step, params: Mapping[str, Expression]) -> Iterator[Message]:
     for name in sorted(step.names):
         if name in block.get("params", {}):
-            if phase == "read" and name in params and params[name].reads_state:
+            if phase == "read" and name in params and params[name].reads("state"):
                 yield Message(gettext_noop("%(name)s comes from the state, so `read` cannot use it."), {"name": name})
         elif phase != "compensate" or not name.startswith((BEFORE, RESULT)):
             yield Message(gettext_noop("%(name)s is not in `params`."), {"name": name})
