@@ -1,5 +1,20 @@
 from policies.models.agents import Agent, AgentKey, Pause
 from policies.models.people import Delegation, Membership, Person, Role
+from policies.models.signin import Attempt, CacheEntry, Identity, PasswordLink
 from policies.models.versions import Policy, PolicyVersion
 
-__all__ = ["Agent", "AgentKey", "Delegation", "Membership", "Pause", "Person", "Policy", "PolicyVersion", "Role"]
+__all__ = [
+    "Agent",
+    "AgentKey",
+    "Attempt",
+    "CacheEntry",
+    "Delegation",
+    "Identity",
+    "Membership",
+    "PasswordLink",
+    "Pause",
+    "Person",
+    "Policy",
+    "PolicyVersion",
+    "Role",
+]

@@ -89,6 +89,8 @@ def update_person(person: Person, *, actor: Actor, **values: Any) -> Person:
         if changes := assign(person, {COLUMNS[word]: value for word, value in values.items()}):
             _check(person)
             person.save(update_fields=[*changes, "folded_name"])
+            if changes.keys() & {"email", "is_active", "is_service"}:
+                person.password_links.all().delete()  # They may have gone to somebody who should no longer get in.
             content = {"person": person.username, "changes": {_WORDS[name]: changes[name] for name in changes}}
             record(Kind.PERSON_CHANGED, actor, subject=f"person:{person.pk}", content=content)
     return person
@@ -105,15 +107,19 @@ def remove_person(person: Person, *, actor: Actor) -> None:
         person.delete()
 
 
-def set_password(person: Person, password: str, *, actor: Actor) -> None:
-    """Their sessions, invitations and reset links all hang on the old password, and end with it."""
-    if person.is_service:
-        raise _cannot_sign_in()
-    hashed = make_password(password)
+def set_password(person: Person, password: str | None, *, actor: Actor) -> None:
+    """Set a password, or with None take it away. Either ends their sessions, invitations and reset links."""
+    store_password(person, make_password(password), actor=actor)
+
+
+def store_password(person: Person, hashed: str, *, actor: Actor) -> None:
     with changing_authority():
-        Person.objects.filter(pk=current(person).pk).update(password=hashed)
-        record_credentials(person, "password", "set", actor=actor)
-    person.password = hashed
+        if current(person).is_service:
+            raise _cannot_sign_in()
+        person.password = hashed
+        person.save(update_fields=["password"])
+        person.password_links.all().delete()
+        record_credentials(person, "password", "set" if person.has_usable_password() else "removed", actor=actor)
 
 
 def record_credentials(person: Person, method: str, change: str, *, actor: Actor) -> None:

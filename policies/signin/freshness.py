@@ -1,0 +1,29 @@
+"""When the person behind a session last proved who they are. Read from the session, with no query of its own."""
+
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+from allauth.account.authentication import get_authentication_records
+from django.contrib.sessions.backends.base import SessionBase
+from django.http import HttpRequest
+from django.urls import reverse
+
+_VOUCHED = "vouched_for"
+
+
+def authenticated_at(request: HttpRequest) -> datetime | None:
+    """The last password, code or passkey in this session, or the time that the OpenID provider vouches for."""
+    moments = [step["at"] for step in get_authentication_records(request, request.user)]
+    person_id, vouched_at = request.session.get(_VOUCHED, (None, None))
+    if person_id is not None and person_id == request.user.pk:
+        moments.append(vouched_at)
+    return datetime.fromtimestamp(max(moments), UTC) if moments else None
+
+
+def vouch(session: SessionBase, person_id: int, at: datetime) -> None:
+    session[_VOUCHED] = [person_id, at.timestamp()]
+
+
+def reauthenticate_url(next_url: str) -> str:
+    """A page that asks for whichever proof this person has, and then goes on to `next_url`."""
+    return f"{reverse('account_reauthenticate')}?{urlencode({'next': next_url})}"

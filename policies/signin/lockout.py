@@ -1,0 +1,86 @@
+"""Lockout after wrong passwords.
+
+Attempts count for a name at an address, so a stranger locks nobody else out, even behind the same proxy. A higher
+count for the name alone stops guessing from many addresses. A name that nobody has is treated like any other.
+"""
+
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from django.utils.translation import ngettext
+
+from audit.actors import FOURFOLD, Actor
+from audit.events import Kind
+from audit.recorder import record
+from fourfold.base import locks
+from fourfold.base.errors import Refusal
+from policies.models import Attempt, Person
+from policies.models.people import fold
+
+ADDRESSES = 5  # A name is locked everywhere after this many addresses' worth of attempts.
+
+
+def attempt(name: str, address: str, check: Callable[[], Person | None]) -> Person | None:
+    """Run `check` unless the name is locked out. It is counted first, so guesses made at once gain nothing."""
+    name_hash = _hash(name)
+    with transaction.atomic():
+        locks.acquire([locks.Lock(locks.Scope.JOB, f"sign-in:{name_hash}")])
+        addresses = list(_recent(name).values_list("address", flat=True))
+        if (left := _left(addresses, address)) <= 0:
+            raise _locked_out()
+        Attempt.objects.create(name_hash=name_hash, address=address, at=timezone.now())
+    Attempt.objects.filter(at__lte=_window_start()).delete()
+    if person := check():
+        Attempt.objects.filter(name_hash=name_hash, address=address).delete()
+        return person
+    if left > 1:
+        return None
+    if locked := Person.objects.named(name).first():
+        with transaction.atomic():
+            content = {"person": locked.username, "address": address, "minutes": settings.LOCKOUT_MINUTES}
+            record(Kind.PERSON_LOCKED_OUT, FOURFOLD, subject=f"person:{locked.pk}", content=content)
+    raise _locked_out()
+
+
+def is_locked_out(person: Person) -> bool:
+    """At any address."""
+    addresses = list(_recent(person.username).values_list("address", flat=True))
+    return any(_left(addresses, address) <= 0 for address in addresses)
+
+
+@transaction.atomic
+def unlock(person: Person, *, actor: Actor) -> None:
+    if is_locked_out(person):
+        record(Kind.PERSON_UNLOCKED, actor, subject=f"person:{person.pk}", content={"person": person.username})
+    _recent(person.username).delete()
+
+
+def _left(addresses: list[str], address: str) -> int:
+    limit = settings.LOCKOUT_ATTEMPTS
+    return min(limit - addresses.count(address), limit * ADDRESSES - len(addresses))
+
+
+def _recent(name: str) -> QuerySet[Attempt]:
+    return Attempt.objects.filter(name_hash=_hash(name), at__gt=_window_start())
+
+
+def _window_start() -> datetime:
+    return timezone.now() - timedelta(minutes=settings.LOCKOUT_MINUTES)
+
+
+def _hash(name: str) -> str:
+    return salted_hmac("fourfold.lockout", fold(name.strip()), algorithm="sha256").hexdigest()
+
+
+def _locked_out() -> Refusal:
+    detail = ngettext(
+        "Too many wrong passwords. Try again in %(minutes)s minute, or ask an administrator to unlock the account.",
+        "Too many wrong passwords. Try again in %(minutes)s minutes, or ask an administrator to unlock the account.",
+        settings.LOCKOUT_MINUTES,
+    )
+    return Refusal("locked_out", detail % {"minutes": settings.LOCKOUT_MINUTES}, status=429)

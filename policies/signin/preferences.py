@@ -1,0 +1,23 @@
+"""Pages in the language and time zone that a person chose. Without a choice, the browser's language stands."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone, translation
+
+from policies.models import Person
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def middleware(get_response: Handler) -> Handler:
+    def handle(request: HttpRequest) -> HttpResponse:
+        if not isinstance(person := request.user, Person):
+            return get_response(request)
+        if person.language:
+            translation.activate(person.language)
+            request.LANGUAGE_CODE = person.language
+        with timezone.override(person.time_zone or None):
+            return get_response(request)
+
+    return handle

@@ -1,0 +1,47 @@
+from typing import Any
+
+from django.apps import apps
+from django.contrib import admin
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+# These libraries register their own models, whose edits would leave no event.
+_UNAUDITED = {"auth", "account", "mfa", "socialaccount"}
+_APPS = ["policies", "approvals", "audit"]
+_MODELS = ["Person", "Role", "Delegation", "Agent", "AgentKey", "Pause"]
+
+
+def _position(name: str, order: list[str]) -> int:
+    return order.index(name) if name in order else len(order)
+
+
+class AdminSite(admin.AdminSite):
+    site_header = site_title = "Fourfold"
+    index_title = _("Administration")
+
+    def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
+        models = [model_or_iterable] if isinstance(model_or_iterable, type) else model_or_iterable
+        super().register([m for m in models if m._meta.app_label not in _UNAUDITED], admin_class, **options)
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is one door, with its lockout and second factors. It checks `next` for itself."""
+        if request.user.is_authenticated and not self.has_permission(request):
+            raise PermissionDenied
+        return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return redirect("account_change_password")
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        listed = sorted(super().get_app_list(request, app_label), key=lambda app: _position(app["app_label"], _APPS))
+        for app in listed:
+            app["models"].sort(key=lambda model: _position(model["object_name"], _MODELS))
+        return listed
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        pauses = apps.get_model("policies.Pause").objects.select_related("agent")
+        return super().index(request, {"pauses": pauses, **(extra_context or {})})
