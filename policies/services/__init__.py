@@ -1,6 +1,7 @@
 """Every change to policies and the directory, each with its event in the same transaction."""
 
-from policies.services.actors import actor_for, operator
+from audit.actors import operator
+from policies.services.actors import actor_for
 from policies.services.agents import create_agent, find_agent, update_agent
 from policies.services.cover import delegate, end_delegation
 from policies.services.keys import issue_key, revoke_key, rotate_key, update_key

@@ -16,6 +16,21 @@ from policies.callers import hash_key
 from policies.models import Agent, AgentKey, Person
 from policies.services.authority import assign, changing_authority, current
 
+OVERLAP = timedelta(days=1)
+
+
+def find_key(prefix_or_secret: str) -> AgentKey:
+    prefix = "_".join(prefix_or_secret.strip().rstrip("…").split("_")[:2])
+    key = AgentKey.objects.filter(prefix=prefix).first() if prefix.isprintable() else None
+    if key is None:
+        raise Refusal("unknown_key", _("No key starts with “%(prefix)s”.") % {"prefix": prefix[:16]}, status=404)
+    return key
+
+
+def pinned_names(key: AgentKey) -> dict[int, str]:
+    names = dict(Person.objects.filter(pk__in=key.pinned_to).values_list("pk", "username"))
+    return {pk: names.get(pk) or _("removed person %(id)s") % {"id": pk} for pk in key.pinned_to}
+
 
 def issue_key(
     agent: Agent, *, actor: Actor, pinned_to: Iterable[Person | int] = (), expires_at: datetime | None = None
@@ -41,7 +56,7 @@ def update_key(key: AgentKey, *, actor: Actor, pinned_to: Iterable[Person | int]
             _record(Kind.KEY_CHANGED, key, actor, changes=changes)
 
 
-def rotate_key(key: AgentKey, *, actor: Actor, overlap: timedelta) -> tuple[AgentKey, str]:
+def rotate_key(key: AgentKey, *, actor: Actor, overlap: timedelta = OVERLAP) -> tuple[AgentKey, str]:
     """Issue a key with the same pins and length of life. The old one works for `overlap` more, at most."""
     with changing_authority():
         key, now = _working(key), timezone.now()

@@ -13,7 +13,7 @@ from policies.models import Agent, Pause, PolicyVersion
 from policies.services.authority import changing_authority, check_values
 
 
-def pause(*, actor: Actor, agent: Agent | None = None, action: str = "", reason: str = "") -> Pause:
+def pause(agent: Agent | None = None, action: str = "", *, actor: Actor, reason: str = "") -> Pause:
     """No agent means every agent, and no action every action. Pausing the same thing again changes nothing."""
     row = Pause(agent=agent, action=action, reason=reason)
     check_values(row, "action", "reason")
@@ -27,7 +27,7 @@ def pause(*, actor: Actor, agent: Agent | None = None, action: str = "", reason:
     return row
 
 
-def resume(*, actor: Actor, agent: Agent | None = None, action: str = "") -> bool:
+def resume(agent: Agent | None = None, action: str = "", *, actor: Actor) -> bool:
     """End exactly this pause, and say whether there was one. Wider and narrower pauses stay in force."""
     check_values(Pause(action=action), "action")
     with changing_authority():

@@ -40,6 +40,10 @@ def remove_all(person: Person, *, actor: Actor) -> None:
     _record_changes(person, before, actor)
 
 
+def kinds(person: Person) -> set[str]:
+    return {kind for _pk, kind in _held(person)}
+
+
 def passkeys_work(request: HttpRequest) -> bool:
     """Browsers tie a passkey to a host's name, and refuse to make one for a bare address."""
     try:

@@ -1,0 +1,35 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import transaction
+
+from fourfold.base.commands import FourfoldCommand
+from policies import services
+from policies.management.options import add_key_options, key_terms
+from policies.models import Agent
+
+
+class Command(FourfoldCommand):
+    help = "Add and list agents."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        commands = parser.add_subparsers(dest="subcommand", required=True)
+        create = commands.add_parser("create", help="Add an agent, and print its key. It is shown only this once.")
+        create.add_argument("name")
+        create.add_argument("--policy", required=True, metavar="ID", help="The id of a loaded policy.")
+        add_key_options(create)
+        commands.add_parser("list", help="List the agents, with their policies.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        getattr(self, options["subcommand"])(options)
+
+    def create(self, options: dict[str, Any]) -> None:
+        actor = services.operator()
+        with transaction.atomic():
+            agent = services.create_agent(options["name"], options["policy"], actor=actor)
+            _, secret = services.issue_key(agent, actor=actor, **key_terms(options))
+        self.stdout.write(secret)
+
+    def list(self, options: dict[str, Any]) -> None:
+        for agent in Agent.objects.all():
+            self.stdout.write("\t".join([agent.name, agent.policy_id, "active" if agent.is_active else "inactive"]))

@@ -1,0 +1,5 @@
+from policies.management.replaced import Replaced
+
+
+class Command(Replaced):
+    help = "Use `fourfold user invite NAME`, which leaves an audit event."

@@ -1,0 +1,18 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from fourfold.base.commands import FourfoldCommand
+from policies import services
+from policies.management.options import add_scope_options, scope
+
+
+class Command(FourfoldCommand):
+    help = "Stop everything, one agent or one action: proposals are denied, and nothing can be claimed."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_scope_options(parser)
+        parser.add_argument("--reason", default="", help="Kept in the audit trail.")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        pause = services.pause(actor=services.operator(), reason=options["reason"], **scope(options))
+        self.stdout.write(f"Paused: {pause}.")

@@ -1,0 +1,49 @@
+"""Options that several commands share."""
+
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from policies import services
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+
+
+def duration(text: str) -> timedelta:
+    if not (match := re.fullmatch(r"(\d{1,5})([smhd])", "0s" if text == "0" else text)):
+        raise ArgumentTypeError("give a whole number and a unit, such as 30m, 12h or 90d")
+    return timedelta(**{_UNITS[match[2]]: int(match[1])})
+
+
+def add_key_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--requester", action="append", default=[], help="Pin the key to this requester. Repeat for more."
+    )
+    parser.add_argument("--expires-in", type=duration, metavar="DURATION", help="Such as 90d. By default, never.")
+
+
+def key_terms(options: dict[str, Any]) -> dict[str, Any]:
+    life = options["expires_in"]
+    return {
+        "pinned_to": [services.find_person(name) for name in options["requester"]],
+        "expires_at": None if life is None else timezone.now() + life,
+    }
+
+
+def add_scope_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--agent", metavar="NAME", type=_given, help="Only this agent.")
+    parser.add_argument("--action", metavar="ID", type=_given, help="Only this action.")
+
+
+def scope(options: dict[str, Any]) -> dict[str, Any]:
+    return {"agent": options["agent"] and services.find_agent(options["agent"]), "action": options["action"] or ""}
+
+
+def _given(text: str) -> str:
+    """An unset variable in a script must not widen one agent's pause, or its end, to everything."""
+    if not text.strip():
+        raise ArgumentTypeError("it cannot be empty")
+    return text.strip()
