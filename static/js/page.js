@@ -26,7 +26,7 @@ function draw() {
 
 draw();
 setInterval(draw, 1000);
-document.addEventListener("htmx:afterSwap", draw);
+for (const name of ["htmx:oobAfterSwap", "htmx:afterSwap", "redrawn"]) document.addEventListener(name, draw);
 
 const menu = document.querySelector(".menu");
 if (menu) {

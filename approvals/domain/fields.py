@@ -1,0 +1,52 @@
+"""Any JSON value as a bounded list of fields, which together still hold all of it."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+MAX_FIELDS = 200
+
+Path = tuple[str | int, ...]  # A number is a place in a list, counted from 1.
+
+
+class Field(NamedTuple):
+    path: Path
+    value: Any
+
+
+def fields(value: Any) -> list[Field]:
+    """A field for each leaf. With too many, one for each key, and a last one, with no path, for the keys left over."""
+    leaves = list(islice(_leaves((), value), MAX_FIELDS + 1))
+    # Every field repeats the keys above it, so long keys would multiply.
+    if len(leaves) <= MAX_FIELDS and sum(len(str(step)) for path, _ in leaves for step in path[:-1]) <= 20_000:
+        return [] if value == {} else leaves
+    if not isinstance(value, dict):
+        return [Field((), value)]
+    items = iter(value.items())
+    first = [Field((key,), item) for key, item in islice(items, MAX_FIELDS)]
+    return [*first, Field((), rest)] if (rest := dict(items)) else first
+
+
+def strings(value: Any, *, keys: bool = True) -> list[str]:
+    """Every piece of text in a value."""
+    found, pending = [], [value]
+    for item in pending:
+        if isinstance(item, str):
+            found.append(item)
+        elif isinstance(item, list):
+            pending += item
+        elif isinstance(item, dict):
+            pending += item.values()
+            found += item if keys else ()
+    return found
+
+
+def _leaves(path: Path, value: Any) -> Iterator[Field]:
+    if isinstance(value, dict) and value:
+        for key, item in value.items():
+            yield from _leaves((*path, key), item)
+    elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        for place, item in enumerate(value, 1):
+            yield from _leaves((*path, place), item)
+    else:
+        yield Field(path, value)

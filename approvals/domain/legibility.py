@@ -1,0 +1,90 @@
+"""Finds what the eye would miss in an agent's text: hidden characters, look-alike letters and a link's real host."""
+
+import unicodedata
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import groupby
+from urllib.parse import urlsplit
+
+import regex
+
+_UNSEEN = r"[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\U0001d159]--[ \t\n]]"
+_PILED_MARKS = r"(?<=\p{M}{3})\p{M}++"  # They would paint over the lines around them.
+_GAP = r"\n(?:[ \t]*+\n){5,}+"  # It would push what follows out of sight.
+_HAS_GAP = regex.compile(_GAP)
+_HIDDEN = regex.compile(rf"(?V1)({_UNSEEN}++|{_PILED_MARKS}|{_GAP})")
+_HIDDEN_IN_LINE = regex.compile(rf"(?V1)([{_UNSEEN}\t\n]++|{_PILED_MARKS}|\A ++|(?<! ) ++\Z)")
+_SUSPECT = regex.compile(rf"(?V1)(?!\r\n){_UNSEEN}")
+_ORDINARY = bytes(range(0x20, 0x7F)) + b"\t\n"
+
+# Alphabets with letters that pass for Latin ones, and the full-width and mathematical forms of Latin itself.
+_IMITATORS = (
+    r"[[\p{Cyrillic}\p{Greek}\p{Armenian}\p{Cherokee}\p{Coptic}\p{Lisu}\p{Canadian_Aboriginal}\p{Tifinagh}"
+    r"\u0251\u0261\u0269\u2100-\u217f\uff21-\uff5a\U0001d400-\U0001d7ff]&&[\p{L}\p{N}]]"
+)
+_IMITATOR = regex.compile(rf"(?V1){_IMITATORS}")
+# A dot or an at sign does not end a word here, so a domain with one label in another alphabet is caught.
+_MIXED_WORD = regex.compile(rf"(?V1)(?<![\w.@])((?=[\w.@]*?[A-Za-z])(?=[\w.@]*?{_IMITATORS})[\w.@]++)")
+
+
+class Mark(StrEnum):
+    PLAIN = "plain"
+    HIDDEN = "hidden"
+    LOOKALIKE = "lookalike"
+
+
+def marked(text: str, *, one_line: bool = False) -> Iterator[tuple[Mark, str]]:
+    """All of `text`, in order. In one line, a line break, a tab and a space at either end count as hidden too."""
+    if not one_line and _is_ordinary(text) and not _HAS_GAP.search(text):
+        yield Mark.PLAIN, text
+        return
+    has_imitators = _IMITATOR.search(text) is not None
+    for place, part in enumerate((_HIDDEN_IN_LINE if one_line else _HIDDEN).split(text)):
+        if place % 2:
+            yield Mark.HIDDEN, part
+        elif has_imitators:
+            for inner, piece in enumerate(_MIXED_WORD.split(part)):
+                yield Mark.LOOKALIKE if inner % 2 else Mark.PLAIN, piece
+        else:
+            yield Mark.PLAIN, part
+
+
+def code_points(hidden: str) -> str:
+    """Such as `U+202E`, with a count for a character that repeats."""
+    if len(hidden) == 1:
+        return f"U+{ord(hidden):04X}"
+    runs = ((character, sum(1 for _ in run)) for character, run in groupby(hidden))
+    return " ".join(f"U+{ord(character):04X}" + (f"\u00d7{count}" if count > 1 else "") for character, count in runs)
+
+
+def has_hidden(text: str) -> bool:
+    """Whether the text deserves a warning. A Windows line ending is shown, and is not worth one."""
+    return not _is_ordinary(text) and _SUSPECT.search(text) is not None
+
+
+def lookalikes(text: str) -> Iterator[str]:
+    """The words that mix Latin letters with ones that pass for them."""
+    if not text.isascii() and _IMITATOR.search(text):
+        yield from (match[0] for match in _MIXED_WORD.finditer(text))
+
+
+def imitator(word: str) -> str:
+    """The code point and name of the first letter of a look-alike that is not what it seems."""
+    letter = next(_IMITATOR.finditer(word))[0]
+    return f"{code_points(letter)} {unicodedata.name(letter, '')}".strip()
+
+
+def web_host(address: str) -> str | None:
+    """Where a link leads, in ASCII. None unless it is http or https and every browser would read it the same way."""
+    if not regex.fullmatch(r"(?i)https?://[^\\\p{C}\p{Z}]++", address):
+        return None
+    try:
+        host = urlsplit(address).hostname or ""
+        host = host.encode("idna").decode() if len(host) <= 253 else ""
+    except ValueError:
+        return None
+    return host if regex.fullmatch(r"[a-z0-9_.:-]+", host) else None
+
+
+def _is_ordinary(text: str) -> bool:
+    return text.isascii() and not text.encode().translate(None, _ORDINARY)

@@ -1,0 +1,100 @@
+"""A request's content as one reader may see it. Pages read it from here, so a sensitive value has one way out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from approvals.domain import legibility
+from approvals.domain.fields import strings
+from approvals.domain.undo import PerRecord
+from approvals.models import Request
+from policies.engine.records import records
+from policies.engine.sensitive import MASK, mask
+from policies.engine.verdict import Change
+
+
+class Content:
+    """Not for an erased request, which has none."""
+
+    def __init__(self, request: Request, *, revealed: bool = False) -> None:
+        self.request = request
+        self._paths: Sequence[str] = () if revealed else request.terms.sensitive
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """Masked by path alone. Masking repeats too would let an agent hide any words by calling them a secret."""
+        arguments: dict[str, Any] = mask(self.request.payload.arguments, "args", self._paths)
+        return arguments
+
+    @cached_property
+    def state(self) -> Any:
+        return mask(self.request.state, "state", self._paths)
+
+    @cached_property
+    def records(self) -> list[tuple[str, Any]]:
+        if self.state is None:
+            return [(target, None) for target in self.request.targets] or [("", None)]
+        return records(self.state, self.request.targets)
+
+    @cached_property
+    def changes(self) -> list[Change]:
+        return [self._masked(change) for change in self.request.changes]
+
+    @cached_property
+    def story(self) -> dict[str, Any]:
+        story = self.request.story
+        evidence = [{key: self.scrub(text) for key, text in item.items()} for item in story.get("evidence", ())]
+        return {name: self.scrub(told) for name, told in story.items()} | {"evidence": evidence}
+
+    @property
+    def run_id(self) -> Any:
+        return self.scrub(self.request.run_id)
+
+    @property
+    def workflow(self) -> Any:
+        return self.scrub(self.request.workflow)
+
+    @cached_property
+    def is_masked(self) -> bool:
+        """Whether revealing would show anything more."""
+        return bool(self._paths) and (
+            self.arguments != self.request.payload.arguments
+            or self.state != self.request.state
+            or self.changes != self.request.changes
+            or self.request.report is not None
+        )
+
+    @property
+    def payload_text(self) -> str:
+        if self.arguments == self.request.payload.arguments:
+            return self.request.payload_text
+        return replace(self.request.payload, arguments=self.arguments).to_text()
+
+    @cached_property
+    def has_hidden(self) -> bool:
+        return legibility.has_hidden(self._text)
+
+    @cached_property
+    def lookalikes(self) -> list[tuple[str, str]]:
+        """The first few look-alike words, each with the letter that gives it away."""
+        words = list(dict.fromkeys(islice(legibility.lookalikes(self._text), 100)))
+        return [(word, legibility.imitator(word)) for word in words[:5]]
+
+    def scrub(self, value: Any) -> Any:
+        """For what has no known shape, and may repeat a sensitive value: a receipt, a comment, the agent's story."""
+        return self.request.redactor.anything(value) if self._paths else value
+
+    def scrub_state(self, state: Any) -> Any:
+        return self.request.redactor.state(state) if self._paths else state
+
+    @cached_property
+    def _text(self) -> str:
+        return " ".join(strings([self.arguments, self.state, list(self.request.targets), self.request.summary]))
+
+    def _masked(self, change: Change) -> Change:
+        if not (self._paths and change.sensitive):
+            return change
+        many = isinstance(change.value, PerRecord)
+        return replace(change, value=PerRecord([MASK] * len(change.value)) if many else MASK)

@@ -1,0 +1,66 @@
+"""What the pages accept. Whether it is allowed is for the services to say."""
+
+from datetime import datetime
+from uuid import UUID
+
+from django import forms
+from django.core import signing
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from approvals import labels
+from approvals.domain.lifecycle import Choice, Status
+
+MAX_COMMENT = 4000
+
+
+class CommentField(forms.CharField):
+    def to_python(self, value: object) -> str:
+        """A browser sends each line break as two characters."""
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class CommentForm(forms.Form):
+    comment = CommentField(required=False, max_length=MAX_COMMENT)
+
+
+class DecisionForm(CommentForm):
+    verdict = forms.ChoiceField(choices=[(choice, choice) for choice in Choice])
+    digest = forms.CharField()
+    opened = forms.CharField(required=False)
+
+
+class ResolutionForm(CommentForm):
+    status = forms.ChoiceField(
+        choices=[(status, status) for status in (Status.EXECUTED, Status.FAILED)],
+        error_messages={"required": _("Say whether it was executed or failed.")},
+    )
+
+
+class QueueForm(forms.Form):
+    view = forms.ChoiceField(
+        required=False, choices=[(name, name) for name in ("decide", "attention", "decided", "asked", "all")]
+    )
+    q = forms.CharField(required=False, max_length=200, label=_("Search"))
+    role = forms.CharField(required=False, max_length=200, label=_("Role"))
+    risk = forms.ChoiceField(required=False, choices=[("", _("Any risk")), *labels.RISKS.items()], label=_("Risk"))
+    status = forms.ChoiceField(
+        required=False, choices=[("", _("Any status")), *labels.STATUSES.items()], label=_("Status")
+    )
+    page = forms.IntegerField(required=False, min_value=1, max_value=1_000_000, label=_("Page"))
+
+
+def stamp(request_id: UUID, person_id: int) -> str:
+    """The time at which a page is drawn, signed so that the time taken to decide cannot be made up."""
+    return _signer(request_id, person_id).sign(timezone.now().isoformat())
+
+
+def read_stamp(signed: str, request_id: UUID, person_id: int) -> datetime | None:
+    try:
+        return datetime.fromisoformat(_signer(request_id, person_id).unsign(signed))
+    except signing.BadSignature:
+        return None
+
+
+def _signer(request_id: UUID, person_id: int) -> signing.Signer:
+    return signing.Signer(salt=f"opened:{request_id}:{person_id}")

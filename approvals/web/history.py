@@ -1,0 +1,115 @@
+"""What has happened: a request's own events and result, and the earlier requests around it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, Q
+from django.utils.translation import gettext as _
+
+from approvals import labels, selectors
+from approvals.domain.lifecycle import Status
+from approvals.models import Request, RequestTarget
+from approvals.operations.journal import Step
+from approvals.web.content import Content
+from approvals.web.queues import LISTED
+from audit import selectors as trail
+from audit.actors import ActorKind
+from audit.events import Kind
+from audit.models import Event
+from policies.standing import Standing
+
+SHOWN = 5
+_SEARCHED = 200  # The latest requests on a target, of which a reader may be allowed only some.
+_REPEATING = (Kind.REQUEST_CLAIM_REFUSED, Kind.REQUEST_REPEATED, Kind.GATEWAY_STEP)
+_TONES: dict[str, str] = {
+    **dict.fromkeys((Kind.DECISION_APPROVED, Kind.REQUEST_APPROVED, Kind.REQUEST_EXECUTED), "good"),
+    **dict.fromkeys((Kind.REQUEST_DENIED, Kind.REQUEST_REJECTED, Kind.REQUEST_FAILED), "bad"),
+    **dict.fromkeys((Kind.REQUEST_NEEDS_ATTENTION, Kind.REQUEST_ESCALATED, Kind.REQUEST_INVALIDATED), "warn"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    record: trail.Record
+    times: int
+    sealed: int  # How many of those times.
+    label: str
+    steps: Sequence[object]  # Of the gateway, told as one entry.
+    tone: str
+    who: str
+    why: object
+    words: str  # What a person, or the agent, said with it.
+
+
+@dataclass(frozen=True, slots=True)
+class Earlier:
+    in_run: Sequence[Request]
+    on_target: Sequence[Request]
+    rejections: Sequence[trail.Record]
+    limit: int = SHOWN
+
+
+def timeline(request_id: UUID) -> list[Entry]:
+    """The events, of which a run of repeats is told once. The trail has masked their sensitive values already."""
+    entries = []
+    for _key, run in groupby(trail.chain(request_id), lambda one: one.kind if one.kind in _REPEATING else one.id):
+        repeats = list(run)
+        record, sealed = repeats[-1], sum(one.sealed for one in repeats)
+        content = record.content or {}
+        who = "" if record.actor.kind is ActorKind.SYSTEM else record.actor.name
+        why = labels.CODES.get(content.get("code", ""), "") if record.kind == Kind.REQUEST_INVALIDATED else ""
+        reason = content.get("reason") if record.kind == Kind.REQUEST_CANCELLED else ""
+        words = content.get("comment") or content.get("note") or reason or ""
+        steps = [Step(one.content["step"]).label for one in repeats if one.kind == Kind.GATEWAY_STEP and one.content]
+        label = _("Gateway") if steps else record.label
+        entries.append(Entry(record, len(repeats), sealed, label, steps, _TONES.get(record.kind, ""), who, why, words))
+    return entries
+
+
+def trail_counts(request_id: UUID) -> tuple[int, int]:
+    """How many events there are, and how many of them are sealed."""
+    counts = Event.objects.filter(request_id=request_id).aggregate(events=Count("pk"), sealed=Count("leaf"))
+    return counts["events"], counts["sealed"]
+
+
+def receipts(content: Content) -> list[dict[str, Any]]:
+    """The receipt that ended the request, and one that came too late to."""
+    report: Mapping[str, Any] = content.request.report or {}
+    return [
+        {
+            "is_late": told is not report,
+            "outcome": told["outcome"],
+            "receipt": content.scrub(told.get("receipt")),
+            "state_after": content.scrub_state(told.get("state_after")),
+            "result": content.scrub_state(content.request.result) if told is report else None,
+            "checks": _checks(told),
+        }
+        for told in (report, report.get("late", {}))
+        if "outcome" in told
+    ]
+
+
+def _checks(told: Mapping[str, Any]) -> list[tuple[str, bool]]:
+    """Each field that was compared and whether it matched, those that did not first."""
+    mismatched = set(told.get("mismatched", ()))
+    return sorted(((name, name not in mismatched) for name in told.get("compared", ())), key=lambda check: check[1])
+
+
+def earlier(request: Request, standing: Standing) -> Earlier:
+    """Only what the reader may read, but for the rejection on which the policy's own answer rested."""
+    before = selectors.readable(standing).filter(created_at__lte=request.created_at).exclude(pk=request.pk)
+    before = before.only(*LISTED).order_by("-created_at", "-pk")
+    in_run = before.filter(run_id=request.run_id) if request.run_id else before.none()
+    targets = RequestTarget.objects.filter(target__in=request.targets).order_by("-open_until").values("request_id")
+    rejected = before.filter(status=Status.REJECTED).values("pk")
+    which = Q(request_id__in=rejected.filter(pk__in=targets.filter(rejected=True)[:_SEARCHED])[:SHOWN])
+    if request.run_id:
+        which |= Q(request_id__in=rejected.filter(run_id=request.run_id)[:SHOWN])
+    if cause := request.findings.get("earlier"):
+        which |= Q(request_id=cause)
+    rejections = Event.objects.filter(which, kind=Kind.REQUEST_REJECTED).order_by("-pk")
+    on_target = before.filter(pk__in=targets[:_SEARCHED])
+    return Earlier(list(in_run[:SHOWN]), list(on_target[:SHOWN]), trail.read(rejections[:SHOWN]))

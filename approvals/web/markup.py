@@ -1,0 +1,71 @@
+"""An agent's text and values as HTML. Everything that an agent wrote reaches a page through here."""
+
+import json
+import re
+from collections.abc import Iterable
+from html import escape
+from typing import Any
+
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from approvals.domain.diff import Absent
+from approvals.domain.fields import Path
+from approvals.domain.legibility import Mark, code_points, marked
+from approvals.domain.words import Piece
+from policies.engine.sensitive import MASK
+
+_READS_AS_JSON = re.compile(r'true|false|null|-?\d++(?:\.\d++)?|\[.*\]|\{.*\}|".*"', re.S)
+_ABSENCES = {
+    Absent.UNKNOWN: gettext_lazy("not known"),
+    Absent.NOT_SET: gettext_lazy("not set"),
+    Absent.AS_ABOVE: gettext_lazy("the value above"),
+    "": gettext_lazy("empty text"),
+}
+_INLINE = 60
+_INDENTED = 50_000  # Indenting multiplies a value's size by its depth.
+
+
+def said(text: str, *, one_line: bool = False) -> SafeString:
+    return mark_safe(f'<span class="said">{_marked(text, one_line)}</span>')
+
+
+def said_in_pieces(pieces: Iterable[Piece], tag: str) -> SafeString:
+    """One side of a comparison, with what changed inside `tag`."""
+    parts = (f"<{tag}>{_marked(text)}</{tag}>" if changed else _marked(text) for text, changed in pieces)
+    return mark_safe(f'<span class="said">{"".join(parts)}</span>')
+
+
+def value(item: Any) -> SafeString:
+    """A JSON value, drawn so that 500 is not "500", and nothing is not empty text."""
+    if isinstance(item, Absent) or item == "":
+        return format_html('<span class="absent">{}</span>', _ABSENCES[item])
+    if item == MASK:
+        return format_html('<span class="masked" role="img" aria-label="{}">{}</span>', _("Sensitive value"), MASK)
+    if isinstance(item, str):
+        text = said(item, one_line="\n" not in item)
+        return format_html("<q>{}</q>", text) if _READS_AS_JSON.fullmatch(item) else text
+    text = json.dumps(item, ensure_ascii=False)
+    if _INLINE < len(text) <= _INDENTED:
+        text = json.dumps(item, ensure_ascii=False, indent=2)
+    return format_html('<code class="literal">{}</code>', said(text))
+
+
+def path(steps: Path) -> SafeString:
+    """The separator is drawn, not written, so a key that holds a dot cannot pass for two."""
+    if not steps:
+        return format_html('<span class="absent">{}</span>', _("the rest"))
+    parts = (value(step) if step == "" else said(str(step), one_line=True) for step in steps)
+    return mark_safe(f'<span class="path">{"".join(parts)}</span>')
+
+
+def _marked(text: str, one_line: bool = False) -> str:
+    return "".join([_draw(mark, part) for mark, part in marked(text, one_line=one_line)])
+
+
+def _draw(mark: Mark, part: str) -> str:
+    if mark is Mark.HIDDEN:
+        return f'<span class="codepoint">{code_points(part)}</span>'
+    return escape(part) if mark is Mark.PLAIN else f'<mark class="lookalike">{escape(part)}</mark>'

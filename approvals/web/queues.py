@@ -1,0 +1,62 @@
+"""The lists of the queue page, and their filters."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count, Q, QuerySet
+
+from approvals import selectors
+from approvals.models import Request
+from approvals.selectors.access import for_roles
+from policies.models import Agent
+from policies.standing import Standing
+
+# All that a row shows. No payload is read for a list.
+LISTED = (
+    *("created_at", "action", "summary", "target", "target_count", "requester_name", "tier", "risk", "status"),
+    *("due_at", "ended_at", "escalated_at", "erased_at"),
+)
+TO_DO = ("decide", "attention")
+
+
+def requests_in(view: str, standing: Standing, now: datetime) -> QuerySet[Request]:
+    match view:
+        case "decide":
+            return selectors.decidable(standing, now)
+        case "attention":
+            return selectors.needing_attention(standing)
+        case "decided":
+            mine = selectors.readable(standing).filter(decisions__person_id=standing.id, decisions__withdrawn_at=None)
+            return mine.order_by("-decisions__at")
+        case "asked":
+            return Request.objects.filter(requester_id=standing.id).order_by("-created_at")
+    return selectors.readable(standing).order_by("-created_at")
+
+
+def narrowed(requests: QuerySet[Request], filters: Mapping[str, Any]) -> QuerySet[Request]:
+    if role := filters["role"]:
+        requests = requests.filter(for_roles([role]))
+    for word in filters["q"].split()[:8]:
+        requests = requests.filter(_mentions(word))
+    return requests.filter(**{name: filters[name] for name in ("risk", "status") if filters[name]})
+
+
+def counts(standing: Standing, now: datetime) -> tuple[int, dict[str, int]]:
+    """How many requests this person can decide: in all, and in each of their roles."""
+    roles = sorted(standing.roles)
+    by_role = {f"role_{place}": Count("pk", filter=for_roles([role])) for place, role in enumerate(roles)}
+    found = selectors.decidable(standing, now).aggregate(total=Count("pk"), **by_role)
+    return found["total"], {role: found[name] for role, name in zip(roles, by_role, strict=True)}
+
+
+def _mentions(word: str) -> Q:
+    with suppress(ValueError):
+        return Q(pk=UUID(word)) | Q(run_id=word) | Q(target__icontains=word)
+    columns = ("summary", "action", "target", "requester_name")
+    agents = Agent.objects.filter(name__icontains=word)
+    return (
+        Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR) | Q(agent__in=agents) | Q(run_id=word)
+    )

@@ -1,0 +1,71 @@
+"""Where a request stands, in words for one reader: whose turn it is, and what happens next."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from approvals import labels
+from approvals.domain.access import Ability
+from approvals.domain.lifecycle import Code, Status
+from approvals.domain.verification import Verification
+from approvals.models import Request
+from approvals.web.reviews import Review
+from policies.engine.model import OnTimeout
+from policies.engine.tiers import Tier
+
+_TONES: dict[str, str] = {Status.REJECTED: "bad", Status.FAILED: "bad", Status.NEEDS_ATTENTION: "warn"}
+
+
+@dataclass(frozen=True, slots=True)
+class Situation:
+    tone: str
+    title: str
+    text: str
+    stage: int  # Of the four: proposed, approved, run, verified. How many are behind it.
+
+
+def situation(review: Review) -> Situation:
+    request = review.request
+    match request.status:
+        case Status.WAITING:
+            return Situation("info", _whose_turn(review), _if_nobody_decides(request), 1)
+        case Status.APPROVED if request.is_gateway:
+            return Situation("info", _("Approved"), _("Fourfold is about to run it."), 2)
+        case Status.APPROVED:
+            return Situation("info", _("Approved"), _("It is the agent's turn. It can run exactly this, once."), 2)
+        case Status.EXECUTING:
+            return Situation("info", _("Executing"), _("It is running. The result will appear here."), 2)
+        case Status.EXECUTED if request.code != Code.RESOLVED:
+            return _executed(request)
+        case Status.DENIED:
+            return Situation("bad", _("Denied"), _("The policy does not allow this. Nothing ran."), 1)
+    title = _("Changes requested") if request.code == Code.CHANGES_REQUESTED else labels.STATUSES[request.status]
+    stage = 3 if request.status == Status.EXECUTED else 2 if request.approved_at else 1
+    return Situation(_TONES.get(request.status, "neutral"), str(title), str(labels.CODES.get(request.code, "")), stage)
+
+
+def _whose_turn(review: Review) -> str:
+    if Ability.DECIDE in review.abilities:
+        return _("Your decision")
+    if Ability.WITHDRAW in review.abilities:
+        return _("Waiting for another reviewer")
+    if review.request.tier == Tier.REQUESTER_CONFIRMATION:
+        return _("Waiting for the requester")
+    return _("Waiting for a reviewer")
+
+
+def _if_nobody_decides(request: Request) -> str:
+    if request.terms.timing.on_timeout is OnTimeout.ESCALATE and request.expires_at != request.decide_by:
+        return _("If nobody decides in time, it is escalated for one more period.")
+    return _("If nobody decides in time, it expires and nothing runs.")
+
+
+def _executed(request: Request) -> Situation:
+    if request.verification != Verification.VERIFIED:
+        text = _("The tool reported success. There was nothing to compare with the approval.")
+        return Situation("neutral", _("Executed, not verified"), text, 3)
+    if request.is_gateway:
+        text = _("Fourfold read the target again, and it shows the approved changes.")
+    else:
+        text = _("The state that the tool's wrapper reported afterwards shows the approved changes.")
+    return Situation("good", _("Executed and verified"), text, 4)

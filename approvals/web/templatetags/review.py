@@ -1,0 +1,105 @@
+"""For any page that shows a request: an agent's text, values, times, badges and the diff."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils import formats, timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext
+
+from approvals import labels
+from approvals.domain.fields import fields
+from approvals.domain.legibility import web_host
+from approvals.domain.lifecycle import Status
+from approvals.models import Request
+from approvals.web import markup
+from approvals.web.content import Content
+from approvals.web.effects import effect_of
+from fourfold.base.messages import Message
+from policies.engine.tiers import Risk
+
+register = template.Library()
+register.filter("value", markup.value)
+register.filter("path", markup.path)
+register.filter("pieces", markup.said_in_pieces)
+register.filter("host", web_host)
+
+_STATUS_TONES: dict[str, str] = {
+    Status.WAITING: "info",
+    Status.APPROVED: "good",
+    Status.EXECUTING: "info",
+    Status.EXECUTED: "good",
+    Status.DENIED: "bad",
+    Status.REJECTED: "bad",
+    Status.FAILED: "bad",
+    Status.NEEDS_ATTENTION: "warn",
+}
+_RISK_TONES: dict[str, str] = {Risk.MEDIUM: "warn", Risk.HIGH: "bad", Risk.CRITICAL: "bad solid"}
+
+
+@register.filter
+def visible(text: object) -> SafeString:
+    """Text with its hidden characters and look-alikes marked. A `Message` is translated first."""
+    return markup.said(text.render(gettext) if isinstance(text, Message) else str(text))
+
+
+@register.filter
+def line(text: object) -> SafeString:
+    """The same for a name or a title, in which a line break is a hidden character too."""
+    return markup.said(str(text), one_line=True)
+
+
+@register.filter
+def word(text: str) -> SafeString:
+    """One argument of a command, which may be empty."""
+    return line(text) if text else markup.value(text)
+
+
+@register.filter
+def headline(request: Request) -> str:
+    """What a request is called in a list. It holds an agent's text, so pass it to `line`."""
+    if request.erased_at:
+        return gettext("Erased request")
+    return request.summary or " ".join(filter(None, [request.action, request.target_count == 1 and request.target]))
+
+
+@register.filter
+def moment(at: datetime | None, style: str = "brief") -> str:
+    """A time that the browser moves to the reader's zone. `style` is brief, exact or relative."""
+    if not at:
+        return ""
+    text = formats.date_format(timezone.localtime(at), "j M Y, H:i:s T" if style == "exact" else "j M Y, H:i T")
+    stamp = at.isoformat(timespec="milliseconds")
+    return format_html('<time datetime="{}" data-format="{}">{}</time>', stamp, style, text)
+
+
+@register.simple_tag
+def status_badge(status: str) -> SafeString:
+    return _badge(f"dot {_STATUS_TONES.get(status, 'neutral')}", labels.STATUSES.get(status, status))
+
+
+@register.simple_tag
+def risk_badge(risk: str) -> SafeString:
+    return _badge(_RISK_TONES.get(risk, "neutral"), labels.RISKS.get(risk, risk))
+
+
+@register.simple_tag
+def tier_badge(tier: str) -> SafeString:
+    return _badge("neutral", labels.TIERS.get(tier, tier))
+
+
+@register.inclusion_tag("approvals/parts/fields.html")
+def field_table(value: Any) -> dict[str, Any]:
+    return {"fields": fields(value)}
+
+
+@register.inclusion_tag("approvals/parts/changes.html")
+def diff(request: Request) -> dict[str, Any]:
+    """The changes of a request, with its sensitive values masked."""
+    return {"subject": request, "effect": None if request.erased_at else effect_of(Content(request))}
+
+
+def _badge(tone: str, label: object) -> SafeString:
+    return format_html('<span class="badge {}">{}</span>', tone, label)

@@ -1,0 +1,1 @@
+"""Thin: read the form, call one service or selector, and render."""

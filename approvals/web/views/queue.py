@@ -1,0 +1,69 @@
+"""The queue: what a person can decide, what needs their attention, and what they have done or asked for."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import BadRequest
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from approvals import selectors, services
+from approvals.web import queues, visits
+from approvals.web.forms import QueueForm
+from policies.standing import Standing
+
+PAGE = 50
+
+
+@require_safe
+@visits.signed_in
+def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
+    """The page's script asks for the same page again, and takes from it only what cannot move a row."""
+    form = QueueForm(http.GET)
+    if not form.is_valid():
+        return render(http, "approvals/queue.html", {"form": form, "view": "decide"}, status=400)
+    filters, now = form.cleaned_data, timezone.now()
+    view, number = filters["view"] or "decide", filters["page"] or 1
+    matching = queues.narrowed(queues.requests_in(view, standing, now), filters)
+    listed = matching.only(*queues.LISTED).annotate(agent_name=F("agent__name"))
+    rows = list(listed[(number - 1) * PAGE : number * PAGE + 1])
+    for row in rows:
+        if row.due_at and row.due_at <= now:
+            row.status = services.settle(row).status
+    total, by_role = queues.counts(standing, now)
+    context: dict[str, Any] = {
+        "form": form,
+        "view": view,
+        "rows": rows[:PAGE],
+        "previous_page": number - 1,
+        "next_page": number + 1 if len(rows) > PAGE else None,
+        "total": total,
+        "by_role": by_role.items(),
+        "attention": selectors.needing_attention(standing).count(),
+        "is_filtered": any(filters[name] for name in ("q", "role", "risk", "status")),
+        "is_live": view in queues.TO_DO,
+        "page_size": PAGE,
+        "standing": standing,
+    }
+    if shown := _shown(http):
+        context["gone"] = shown - set(matching.filter(pk__in=shown).values_list("pk", flat=True))
+    return render(http, "approvals/queue.html", context)
+
+
+@require_safe
+@visits.signed_in
+def next_request(http: HttpRequest, standing: Standing) -> HttpResponse:
+    """The request with the earliest deadline, or the queue when there is none."""
+    waiting = selectors.decidable(standing, timezone.now()).values_list("pk", flat=True)
+    return redirect("request", first) if (first := waiting.first()) else redirect("queue")
+
+
+def _shown(http: HttpRequest) -> set[UUID]:
+    """The rows that the page already shows. A row can leave the first page and still be waiting."""
+    try:
+        return {UUID(text) for text in http.headers.get("X-Shown", "").split()[:PAGE]}
+    except ValueError:
+        raise BadRequest from None

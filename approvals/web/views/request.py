@@ -1,0 +1,89 @@
+"""A request's page, the parts of it that change while it is open, and the pages behind it."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from approvals.domain.lifecycle import OPEN
+from approvals.web import effects, forms, history, visits
+from approvals.web.reviews import Review, open_review
+from approvals.web.situations import situation
+from policies.standing import Standing
+
+RECORDS_PER_PAGE = 50
+
+
+@require_safe
+@visits.signed_in
+def request_page(http: HttpRequest, standing: Standing, request_id: UUID) -> HttpResponse:
+    review = open_review(http, standing, request_id)
+    return whole_page(http, review, {"typed": {"decide": visits.take_draft(http, request_id)}})
+
+
+@require_safe
+@visits.signed_in
+def progress(http: HttpRequest, standing: Standing, request_id: UUID) -> HttpResponse:
+    """Whatever has changed since the versions that the page has."""
+    same_panel = open_review(http, standing, request_id, light=True).version == http.GET.get("panel")
+    if same_panel and "{}-{}".format(*history.trail_counts(request_id)) == http.GET.get("trail"):
+        return HttpResponse(status=204)
+    review = open_review(http, standing, request_id)
+    return live_parts(http, review, {"keep_panel": review.version == http.GET.get("panel")})
+
+
+@require_safe
+@visits.signed_in
+def payload(http: HttpRequest, standing: Standing, request_id: UUID) -> HttpResponse:
+    review = open_review(http, standing, request_id)
+    if review.content is None:
+        raise Http404
+    context = _about(review) | {"is_exact": review.content.arguments == review.request.payload.arguments}
+    return render(http, "approvals/payload.html", context)
+
+
+@require_safe
+@visits.signed_in
+def records(http: HttpRequest, standing: Standing, request_id: UUID) -> HttpResponse:
+    review = open_review(http, standing, request_id)
+    if (content := review.content) is None:
+        raise Http404
+    page = Paginator(content.records, RECORDS_PER_PAGE).get_page(http.GET.get("page"))
+    rows = effects.rows(content, range(page.start_index() - 1, page.end_index()))
+    context = _about(review) | {"page": page, "rows": rows, "shared": effects.shared_values(content)}
+    return render(http, "approvals/records.html", context)
+
+
+def whole_page(http: HttpRequest, review: Review, extra: dict[str, Any], status: int = 200) -> HttpResponse:
+    context = _changing(review) | extra
+    if review.content:
+        context["effect"] = effects.effect_of(review.content, review.action.bind_to if review.action else ())
+        context["earlier"] = history.earlier(review.request, review.standing)
+    return render(http, "approvals/request.html", context, status=status)
+
+
+def live_parts(http: HttpRequest, review: Review, extra: dict[str, Any]) -> HttpResponse:
+    return render(http, "approvals/request/live.html", _changing(review) | extra)
+
+
+def _about(review: Review) -> dict[str, Any]:
+    return {"review": review, "subject": review.request, "content": review.content}
+
+
+def _changing(review: Review) -> dict[str, Any]:
+    request = review.request
+    timeline = history.timeline(request.id)
+    events, sealed = sum(one.times for one in timeline), sum(one.sealed for one in timeline)
+    return _about(review) | {
+        "situation": situation(review),
+        "timeline": timeline,
+        "receipts": history.receipts(review.content) if review.content else (),
+        "opened": forms.stamp(request.id, review.standing.id),
+        "max_comment": forms.MAX_COMMENT,
+        "trail_version": f"{events}-{sealed}",
+        "is_open": request.status in OPEN,
+        "is_sealed": events == sealed,
+    }

@@ -1,0 +1,28 @@
+// htmx swaps the parts of a request's page. This keeps the reader's place while it does, and says when it cannot.
+
+const offline = document.getElementById("offline");
+let unfolded = [];
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (document.hidden && event.target.id === "watch") event.preventDefault();
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  offline.hidden = Boolean(detail.successful);
+});
+
+document.addEventListener("htmx:beforeSwap", () => {
+  unfolded = [...document.querySelectorAll("#panel details[open]")].map((details) => details.id);
+});
+
+document.addEventListener("htmx:oobAfterSwap", ({ detail }) => {
+  if (detail.target.id !== "panel") return;
+  for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
+  if (document.getElementById("refusal")) document.querySelector("#panel textarea")?.focus({ preventScroll: true });
+  else document.querySelector("#panel [autofocus]")?.focus();
+});
+
+// Revealing a value loads the page again, so a comment that is half written goes along.
+document.querySelector("[data-carries-comment]")?.addEventListener("formdata", ({ formData }) => {
+  formData.set("comment", document.getElementById("comment")?.value ?? "");
+});
