@@ -2,8 +2,9 @@
 
 const language = document.documentElement.lang;
 const locale = navigator.languages.find((tag) => tag.startsWith(language.slice(0, 2))) ?? language;
-const exact = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long" });
-const brief = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short" });
+const timeZone = document.documentElement.dataset.zone || undefined; // Their own choice, else the browser's.
+const exact = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long", timeZone });
+const brief = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short", timeZone });
 const relative = new Intl.RelativeTimeFormat(locale);
 const UNITS = [["day", 86400, 2], ["hour", 3600, 2], ["minute", 60, 1], ["second", 1, 0]];
 const SOON_SECONDS = 600;
