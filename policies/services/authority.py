@@ -25,7 +25,7 @@ def changing_authority() -> Iterator[None]:
 
 def current(row: M) -> M:
     """The row as it is now. The caller's copy was read before the lock."""
-    found = type(row)._default_manager.filter(pk=row.pk).first()
+    found = row.__class__._default_manager.filter(pk=row.pk).first()  # Not type(): request.user is a proxy.
     if found is None:
         raise Refusal("not_found", _("“%(name)s” has been removed.") % {"name": row}, status=404)
     return found

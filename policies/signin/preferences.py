@@ -14,10 +14,10 @@ def middleware(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponse:
         if not isinstance(person := request.user, Person):
             return get_response(request)
-        if person.language:
-            translation.activate(person.language)
-            request.LANGUAGE_CODE = person.language
-        with timezone.override(person.time_zone or None):
-            return get_response(request)
+        language = request.LANGUAGE_CODE = person.language or request.LANGUAGE_CODE
+        with translation.override(language), timezone.override(person.time_zone or None):
+            response = get_response(request)
+        response.headers.setdefault("Content-Language", language)
+        return response
 
     return handle
