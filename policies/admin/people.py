@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth import update_session_auth_hash
 from django.db import transaction
@@ -42,7 +43,7 @@ class PersonForm(ServiceForm):
     invite = forms.BooleanField(
         label=_("Invite them"),
         required=False,
-        initial=True,
+        initial=lambda: not settings.OIDC_ISSUER,
         help_text=_("Makes a link with which they choose a password. Not needed for single sign-on."),
     )
 
@@ -54,7 +55,7 @@ class PersonForm(ServiceForm):
 class PersonAdmin(ServiceAdmin):
     form = PersonForm
     list_display = ("username", "email", "department", "role_names", "rights", "is_active")
-    list_filter = ("roles", "is_active", "is_staff", "is_auditor", "is_service", "department")
+    list_filter = ("roles", "is_active", "is_staff", "is_auditor", "is_service")
     search_fields = ("username", "folded_name", "first_name", "last_name", "email", "department")
     readonly_fields = ("ways_in", "last_login")
     actions = ("invite", "deactivate", "unlock", "remove_second_factors", "unlink")

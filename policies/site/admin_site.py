@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 # These libraries register their own models, whose edits would leave no event.
 _UNAUDITED = {"auth", "account", "mfa", "socialaccount"}
 _APPS = ["policies", "approvals", "audit"]
-_MODELS = ["Person", "Role", "Delegation", "Agent", "AgentKey", "Pause"]
+_MODELS = ["Person", "Role", "Delegation", "Agent", "AgentKey", "Pause", "Request", "Event"]
 
 
 def _position(name: str, order: list[str]) -> int:
