@@ -12,7 +12,8 @@ LOCK_TIMEOUT_SECONDS = environment.number("FOURFOLD_LOCK_TIMEOUT_SECONDS", 10, m
 
 
 def _postgresql(url: str) -> dict[str, Any]:
-    if urlsplit(url).scheme not in ("postgres", "postgresql"):
+    parts = urlsplit(url)
+    if parts.scheme not in ("postgres", "postgresql") or parts.fragment:
         raise ValueError
     database: dict[str, Any] = environ.Env.db_url_config(url)
     if not database.get("NAME"):

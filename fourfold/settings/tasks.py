@@ -1,5 +1,6 @@
 """Celery: a broker of files in the data folder, or the Redis of REDIS_URL."""
 
+import ssl
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -8,7 +9,8 @@ from .core import DATA_DIR
 
 
 def _redis(url: str) -> str:
-    if urlsplit(url).scheme not in ("redis", "rediss"):
+    parts = urlsplit(url)
+    if parts.scheme not in ("redis", "rediss") or parts.port == 0:
         raise ValueError
     return url
 
@@ -23,6 +25,8 @@ if REDIS_URL:
         "socket_connect_timeout": 2,
         "socket_timeout": 5,
     }
+    if REDIS_URL.startswith("rediss:") and "ssl_" not in REDIS_URL:
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # Kombu would check no certificate.
 else:
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "fourfold.broker:Transport"

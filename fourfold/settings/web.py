@@ -8,8 +8,14 @@ from .core import ASSETS_DIR
 
 
 def _origin(url: str) -> str:
-    parts = urlsplit(url.rstrip("/"))
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or any(parts[2:]):
+    parts = urlsplit(url.rstrip("/").lower())
+    if (
+        parts.scheme not in ("http", "https")
+        or not parts.hostname
+        or parts.port == 0
+        or parts.username
+        or any(parts[2:])
+    ):
         raise ValueError
     return parts.geturl()
 

@@ -14,12 +14,13 @@ import re
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -88,6 +89,16 @@ class Installation:
     def python(self, code):
         """Run code with Django set up, and return what it prints. One call is cheaper than several commands."""
         return self.run("shell", "--no-imports", "--verbosity", "0", "--command", code).stdout
+
+    def sql(self, statement):
+        """Rows straight from the database: a look that, unlike the API's, settles nothing."""
+        if self._postgresql:
+            connection = psycopg.connect(self.env["DATABASE_URL"], autocommit=True)
+        else:
+            connection = sqlite3.connect(self.data_dir / "fourfold.sqlite3", timeout=60, isolation_level=None)
+        with closing(connection):
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
 
     def close(self):
         if self._postgresql:

@@ -1,0 +1,105 @@
+import json
+import stat
+import zipfile
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support import needs
+from tests.support.cast import Cast
+from tests.support.server import Installation, Server
+
+SEAL = "from audit.sealing import seal; seal()"
+CHECK = """
+import json
+from audit import checking, vault
+report = checking.check()
+print(json.dumps({"findings": list(map(str, report.findings)), "key": str(vault.keyring().signer.public)}))
+"""
+
+
+@pytest.fixture(scope="module")
+def story():
+    """A backup is taken while a request is approved. Then that request runs."""
+    with Server("--only", "web") as server:
+        cast = Cast(server)
+        approved = cast.propose(order="é", amount=1.0)
+        cast.approve(approved)
+        server.python(SEAL)
+        server.run("backup", "--out", "backup.zip")
+        assert cast.claim(approved, order="é", amount=1.0).json()["claimed"]
+        key = server.run("audit", "key").stdout.strip()
+        server.python(SEAL)
+        server.stop()
+        yield SimpleNamespace(server=server, cast=cast, approved=approved, key=key, file=server.folder / "backup.zip")
+
+
+def rows_of(file, table):
+    with zipfile.ZipFile(file) as archive:
+        return archive.read(f"tables/{table}.jsonl").splitlines()
+
+
+def test_a_backup_is_private_and_is_never_overwritten(story):
+    assert stat.S_IMODE(story.file.stat().st_mode) == 0o600
+    assert "exists" in story.server.run("backup", "--out", story.file, check=False).stderr
+
+
+def test_what_ran_after_the_backup_does_not_run_again_and_the_trail_records_the_gap(story):
+    server = story.server
+    assert "--replace" in server.run("restore", story.file, check=False).stderr
+    said = server.run("restore", story.file, "--replace").stdout
+    assert "What was here before is in" in said
+    server.start()
+    answer = story.cast.claim(story.approved, attempt="second-attempt-token", order="é", amount=1.0)
+    assert answer.status_code == 409
+    assert story.cast.read(story.approved)["status"] == "invalidated"
+    assert story.cast.propose("look")["status"] == "approved"
+    server.stop()
+    [(text,)] = server.sql(
+        "SELECT text FROM audit_content, audit_event WHERE event_id = id AND kind = 'audit.restored'"
+    )
+    assert json.loads(text)["data"]["lost"] == 1
+    assert json.loads(server.python(CHECK)) == {"findings": [], "key": story.key}
+
+
+def test_the_move_to_the_other_database_keeps_every_row_and_a_trail_that_verifies(story):
+    other = "" if story.server.env.get("DATABASE_URL") else needs.postgresql()
+    with Installation(env={"DATABASE_URL": other}, empty=True) as new:
+        new.run("restore", story.file)
+        new.run("backup", "--out", "again.zip")
+        for table in ("audit_event", "audit_content", "audit_leaf", "policies_person", "policies_policyversion"):
+            before = rows_of(story.file, table)
+            assert before
+            assert rows_of(new.folder / "again.zip", table)[: len(before)] == before
+        assert (new.data_dir / "secret-key").read_text() == (story.server.data_dir / "secret-key").read_text()
+        new.run("export", "--out", "evidence.zip")
+        new.run("verify", "evidence.zip", "--key", story.key)
+        with pytest.raises(Exception, match="append-only"):
+            new.sql("DELETE FROM audit_event")
+
+
+@pytest.mark.parametrize("damage", ["cut short", "one byte changed", "another zip"])
+def test_a_damaged_backup_is_refused_before_anything_is_touched(story, damage):
+    with Installation(empty=True) as new:
+        content, file = bytearray(story.file.read_bytes()), new.folder / "damaged.zip"
+        with zipfile.ZipFile(story.file) as archive:
+            content[archive.getinfo("tables/audit_event.jsonl").header_offset + 200] ^= 0xFF
+        file.write_bytes(content[:-500] if damage == "cut short" else content)
+        if damage == "another zip":
+            with zipfile.ZipFile(file, "w") as archive:
+                archive.writestr("manifest.json", "{}")
+        assert new.run("restore", file, check=False).stderr.endswith("Nothing was changed.\n")
+        assert not new.data_dir.exists()
+
+
+def test_nothing_starts_on_a_restore_that_was_cut_off(story):
+    cut_off = f"""
+from unittest import mock
+from django.core.management import call_command
+with mock.patch("fourfold.backups.restore.void_open_approvals", side_effect=SystemExit):
+    call_command("restore", "{story.file}")
+"""
+    with Installation(empty=True) as new:
+        new.python(cut_off)
+        assert ("approved",) in new.sql("SELECT status FROM approvals_request")
+        assert "A restore has not finished" in new.run("serve", check=False).stderr

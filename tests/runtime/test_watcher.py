@@ -1,0 +1,83 @@
+import asyncio
+import uuid
+
+import pytest
+from django.utils import timezone
+
+from approvals.api.waiting import watcher as watcher_module
+from approvals.api.waiting.route import PENDING, WaitingRoute
+from approvals.api.waiting.tail import Tail
+from approvals.api.waiting.watcher import Watcher
+from audit.models import Event
+from fourfold.base.http import Answer
+
+REQUEST = uuid.uuid4()
+STILL_PENDING = Answer(200, [(PENDING, b"3600")], b"waiting")
+
+
+def commit_event(number):
+    return Event.objects.create(id=number, at=timezone.now(), request_id=uuid.uuid4()).request_id
+
+
+def test_an_event_that_commits_after_a_later_one_is_not_missed(db):
+    commit_event(1)
+    tail = Tail()
+    third = commit_event(3)
+    assert tail.read() == {third}
+    second = commit_event(2)
+    assert tail.read() == {second}
+    assert tail.read() == set()
+
+
+def test_an_event_that_was_in_flight_when_the_watcher_started_is_not_missed(db):
+    commit_event(1)
+    commit_event(3)
+    tail = Tail()
+    second = commit_event(2)
+    assert tail.read() == {second}
+
+
+@pytest.fixture
+def trail(monkeypatch):
+    """The requests that the watcher's next read will find changed."""
+    changed = set()
+
+    class Scripted:
+        def read(self):
+            return {changed.pop() for _ in range(len(changed))}
+
+    monkeypatch.setattr(watcher_module, "Tail", Scripted)
+    return changed
+
+
+def test_a_change_during_a_look_leads_to_another_look(trail):
+    answers = [STILL_PENDING, STILL_PENDING, Answer(200, [], b"approved")]
+
+    async def ask():
+        if len(answers) == 2:
+            trail.add(REQUEST)
+            while trail:
+                await asyncio.sleep(0.01)
+            await asyncio.sleep(0.1)
+        return answers.pop(0)
+
+    async def wait():
+        return await asyncio.wait_for(
+            WaitingRoute(Watcher(), 1).answer(REQUEST, b"timeout=60", ask, asyncio.Future), 30
+        )
+
+    assert asyncio.run(wait()).body == b"approved"
+
+
+def test_when_the_client_leaves_the_wait_ends_and_the_watcher_rests(trail):
+    async def ask():
+        return STILL_PENDING
+
+    async def wait():
+        async with asyncio.timeout(30):
+            await WaitingRoute(Watcher(), 1).answer(REQUEST, b"timeout=60", ask, lambda: asyncio.sleep(0.2))
+            while len(asyncio.all_tasks()) > 1:
+                await asyncio.sleep(0.01)
+        return "at rest"
+
+    assert asyncio.run(wait()) == "at rest"
