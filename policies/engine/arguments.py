@@ -1,27 +1,32 @@
 """An action's `arguments` schema. It never fetches anything, and a mismatch never quotes a value."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from functools import cache
 from typing import Any
 
-from jsonschema import Draft202012Validator, FormatChecker
+import rfc8785
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
-from jsonschema.validators import validator_for
+from jsonschema.validators import extend, validator_for
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from fourfold.base.messages import Message, gettext_noop
+from policies.engine.expressions import ExpressionError, Scope, compile_expression
 from policies.engine.problems import nearest, shorten
 from policies.engine.shape import Mismatch
 
 # Named one by one: the library's own set depends on which other packages are installed.
 _FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "then", "else", "minContains", "maxContains"}
-_ANNOTATIONS = {"title", "description", "default", "example", "examples", "definitions", "$defs", "id", "$id"}
+_ALSO_KNOWN = {"$defs", "additionalItems", "definitions", "dependencies", "deprecated", "description", "title"}
 _NOWHERE: Registry[Any] = Registry()
+_MATCHES = compile_expression("args.text.matches(args.pattern)")
 
 
 @_FORMATS.checks("date-time", raises=ValueError)
@@ -30,7 +35,8 @@ def _is_moment(value: object) -> bool:
 
 
 def make_validator(schema: Mapping[str, Any]) -> Validator:
-    return _dialect(schema)(schema, registry=_NOWHERE, format_checker=_FORMATS)
+    validator: Validator = _bounded(_dialect(schema))(schema, registry=_NOWHERE, format_checker=_FORMATS)
+    return validator
 
 
 def schema_faults(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
@@ -82,6 +88,29 @@ def _dialect(schema: Mapping[str, Any]) -> Any:
     return validator_for(schema, default=Draft202012Validator) if is_named else Draft202012Validator
 
 
+@cache
+def _bounded(dialect: Any) -> Any:
+    """The dialect, without the two checks whose time an agent's value could blow up."""
+    return extend(dialect, {"pattern": _pattern, "uniqueItems": _unique_items})  # type: ignore[no-untyped-call]
+
+
+def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """CEL's RE2 takes linear time, and unlike Python's `$`, its own does not let a final newline through."""
+    if not isinstance(value, str):
+        return
+    try:
+        found = _MATCHES.holds(Scope({"args": {"text": value, "pattern": pattern}}), "pattern")
+    except ExpressionError:  # RE2 has no look-around or back-reference.
+        found = re.search(pattern, value) is not None
+    if not found:
+        yield ValidationError("pattern")
+
+
+def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iterator[ValidationError]:
+    if wanted and isinstance(value, list) and len(set(map(rfc8785.dumps, value))) < len(value):
+        yield ValidationError("uniqueItems")
+
+
 def _places(value: Any, path: tuple[str | int, ...]) -> Iterator[tuple[int, tuple[str | int, ...]]]:
     if isinstance(value, dict | list):
         yield id(value), path
@@ -100,9 +129,8 @@ def _faults_within(resource: Resource[Any], resolver: Any, places: dict[int, Any
                 template = gettext_noop("“%(reference)s” is not a part of this schema, and nothing is ever fetched.")
                 yield Mismatch(at, Message(template, {"reference": shorten(value)}))
         # JSON Schema ignores a keyword that it does not know, so a misspelt one would check nothing.
-        elif key not in _KEYWORDS | _ANNOTATIONS and (meant := nearest(key, _KEYWORDS, 0.8)):
-            if key not in {"additionalItems", "dependencies"}:  # Keywords of older dialects.
-                message = Message(gettext_noop("“%(key)s” is not a known key here."), {"key": shorten(key)})
-                yield Mismatch(at, message, meant)
+        elif key not in _KEYWORDS | _ALSO_KNOWN and (meant := nearest(key, _KEYWORDS, 0.8)):
+            message = Message(gettext_noop("“%(key)s” is not a known key here."), {"key": shorten(key)})
+            yield Mismatch(at, message, meant)
     for inner in resource.subresources():
         yield from _faults_within(inner, resolver.in_subresource(inner), places)

@@ -1,16 +1,17 @@
 """Compiles and evaluates CEL. No error from here holds a value of the proposal."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import Any
 
 from cel_expr_python import cel
-from cel_expr_python.ext import ext_math, ext_strings
+from cel_expr_python.ext import ext_lists, ext_math, ext_strings
 
 from fourfold.base.messages import Message, gettext_noop
+from policies.engine.cel_text import in_chunks, references
 from policies.engine.facts import Facts, History
 from policies.engine.plain import is_plain
 from policies.engine.problems import nearest, shorten
@@ -42,13 +43,7 @@ _GIVES = {
     "target": (("STRING", "INT", "LIST"), gettext_noop("The expression must give text or a list of texts.")),
 }
 
-# A comment or a string, which is skipped, or a variable with the fields that are selected from it by name.
-_SELECTION = re.compile(r"""\s*\.\s*(\w+)\b(?!\s*\()|\s*\[\s*(?:"([^"\\]*)"|'([^'\\]*)')\s*\]""")
-_TOKEN = re.compile(
-    r"""//[^\n]*|[bB]?[rR](?P<raw>"{3}|'{3}|"|').*?(?P=raw)|[bB]?(?P<quote>"{3}|'{3}|"|')(?:\\.|.)*?(?P=quote)"""
-    r"|(?P<name>\w+)",
-    re.DOTALL,
-)
+_CHUNK = 100
 
 
 class ExpressionError(Exception):
@@ -158,12 +153,13 @@ def variables(facts: Facts) -> dict[str, Any]:
 def compile_expression(source: str, gives: str = "", *, sees_history: bool = False) -> Expression:
     """`gives` is boolean, text, number or target, or empty for any value."""
     try:
-        program = _ENVIRONMENT.compile(source)
+        checked = _AUTHORED.compile(source)
+        program = _ENVIRONMENT.compile(in_chunks(source))
     except RuntimeError as error:
         raise _not_compiled(str(error)) from None
-    if gives and not program.return_type().name().startswith(("DYN", *_GIVES[gives][0])):
+    if gives and not checked.return_type().name().startswith(("DYN", *_GIVES[gives][0])):
         raise ExpressionError(Message(_GIVES[gives][1]))
-    expression = Expression(source, frozenset(_references(source)), program, "shell" in source)
+    expression = Expression(source, frozenset(references(source, _VARIABLES)), program, "shell" in source)
     if expression.reads("history") and not sees_history:
         raise ExpressionError(Message(gettext_noop("Only a rule's “when” can read “history”.")))
     for root, *path in sorted(expression.references):
@@ -186,19 +182,11 @@ def _not_compiled(error: str) -> ExpressionError:
     )
 
 
-def _references(source: str) -> Iterator[tuple[str, ...]]:
-    """Errs on the side of too much: what is not a plain selection by name counts as reading the whole value."""
-    position = 0
-    while token := _TOKEN.search(source, position):
-        position = token.end()
-        if token["name"]:
-            path = [token["name"]]
-            while step := _SELECTION.match(source, position):
-                path.append(step[1] or step[2] or step[3] or "")
-                position = step.end()
-            is_field = source.endswith((").", "]."), 0, token.start())
-            if path[0] in _VARIABLES and not is_field:
-                yield tuple(path)
+def _chunks(items: Any) -> list[list[Any]]:
+    if not isinstance(items, list | dict):
+        raise TypeError("Only a list or a map has items.")
+    listed = list(items)
+    return [listed[start : start + _CHUNK] for start in range(0, len(listed), _CHUNK)]
 
 
 def _shell(text: str) -> dict[str, Any]:
@@ -209,8 +197,14 @@ def _shell(text: str) -> dict[str, Any]:
 
 
 _current: ContextVar[Scope] = ContextVar("scope")
+_SHELL = cel.FunctionDecl("shell", [cel.Overload("shell_string", _OBJECT, [_T.STRING], impl=_shell)])
+_CHUNKS = cel.FunctionDecl("_chunks", [cel.Overload("chunks", _T.List(_T.DYN), [_T.DYN], is_member=True, impl=_chunks)])
+# An author's text is checked against the first. The second adds what `in_chunks` needs, and runs it.
+_AUTHORED = cel.NewEnv(
+    variables=_VARIABLES, extensions=[ext_strings.ExtStrings(), ext_math.ExtMath()], functions=[_SHELL]
+)
 _ENVIRONMENT = cel.NewEnv(
     variables=_VARIABLES,
-    extensions=[ext_strings.ExtStrings(), ext_math.ExtMath()],
-    functions=[cel.FunctionDecl("shell", [cel.Overload("shell_string", _OBJECT, [_T.STRING], impl=_shell)])],
+    extensions=[ext_strings.ExtStrings(), ext_math.ExtMath(), ext_lists.ExtLists()],
+    functions=[_SHELL, _CHUNKS],
 )

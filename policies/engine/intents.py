@@ -13,7 +13,7 @@ from policies.engine.facts import Facts
 from policies.engine.model import Action, Policy
 from policies.engine.plain import is_plain
 from policies.engine.problems import shorten
-from policies.engine.sensitive import mask, pseudonym
+from policies.engine.sensitive import mask, may_be_keyed, pseudonym
 from policies.engine.tiers import Tier
 from policies.engine.verdict import Change, Check, Intent, Verdict, deny
 
@@ -82,16 +82,15 @@ def _intent(policy: Policy, action: Action, facts: Facts) -> Intent:
     else:
         names = _names(seen["targets"])
     targets = _shown_targets(action, facts, names)
-    hidden = action.sensitive_paths + ((("target",), ("targets",)) if targets != names else ())
     scope = Scope(seen)
     return Intent(
         policy=policy,
         action=action,
         facts=facts,
         targets=tuple(targets),
-        changes=_changes(action, facts, scope, hidden),
+        changes=_changes(action, facts, scope, targets_hidden=targets != names),
         amount=_amount(action.limits.amount, scope) if action.limits.amount else None,
-        summary=_summary(action, action.summary, scope, targets, hidden) if action.summary else "",
+        summary=_summary(action, action.summary, scope, targets) if action.summary else "",
         effect_key=effect_key(action.id, facts.args, action.wording, names, action.target is not None),
         variables=seen,
     )
@@ -123,7 +122,7 @@ def _masked(action: Action, seen: Mapping[str, Any]) -> dict[str, Any]:
 
 def _shown_targets(action: Action, facts: Facts, names: list[str]) -> list[str]:
     """A target that also comes out with the sensitive values masked shows none of them."""
-    if not action.target or not action.target.touches(action.sensitive_paths):
+    if not action.target or not action.sensitive:
         return names
     try:
         computed = action.target.evaluate(Scope(_masked(action, variables(facts))))
@@ -133,10 +132,13 @@ def _shown_targets(action: Action, facts: Facts, names: list[str]) -> list[str]:
     return [name if name in harmless else pseudonym(name, facts.secret) for name in names]
 
 
-def _changes(action: Action, facts: Facts, scope: Scope, hidden: tuple[tuple[str, ...], ...]) -> tuple[Change, ...]:
+def _changes(action: Action, facts: Facts, scope: Scope, *, targets_hidden: bool) -> tuple[Change, ...]:
     def is_hidden(*path: str) -> bool:
-        return any(overlap(path, other) for other in hidden)
+        return any(overlap(path, other) for other in action.sensitive_paths)
 
+    hidden = [*action.sensitive_paths, *([("target",), ("targets",)] if targets_hidden else [])]
+    if is_hidden("state") and may_be_keyed(facts.state):
+        hidden.append(("state",))  # A record's key comes before the path, so the path alone tells nothing.
     if action.changes is not None:
         return tuple(
             Change(
@@ -170,13 +172,11 @@ def _amount(expression: Expression, scope: Scope) -> Decimal:
     raise _Denied(replace(deny("limit.amount", Message(reason)), checks=(Check("limit.amount", False),)))
 
 
-def _summary(
-    action: Action, summary: Expression, scope: Scope, targets: list[str], hidden: tuple[tuple[str, ...], ...]
-) -> str:
+def _summary(action: Action, summary: Expression, scope: Scope, targets: list[str]) -> str:
     text = _evaluate("summary", summary, scope)
     if not isinstance(text, str):
         raise _Denied(deny("evaluation_error", Message(gettext_noop("The summary did not come out as text."))))
-    if summary.touches(hidden):
+    if action.sensitive:
         target = targets if isinstance(scope.variables["target"], list) else "".join(targets)
         try:
             text = str(

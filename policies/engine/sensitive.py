@@ -15,8 +15,7 @@ def mask(value: Any, root: Literal["args", "state"], paths: Iterable[str]) -> An
         if not steps and isinstance(value, Mapping):
             value = dict.fromkeys(value, MASK)  # Arguments stay an object, whatever is hidden.
             continue
-        # The targets are not known here, so any object of objects may be many records.
-        if root == "state" and isinstance(value, Mapping) and all(_may_be_record(item) for item in value.values()):
+        if root == "state" and may_be_keyed(value):
             value = {key: _hide(item, steps) for key, item in value.items()}
         value = _hide(value, steps)
     return value
@@ -27,8 +26,9 @@ def pseudonym(target: str, secret: bytes) -> str:
     return "hidden/" + hmac.new(secret, target.encode(), "sha256").hexdigest()[:32]
 
 
-def _may_be_record(item: Any) -> bool:
-    return isinstance(item, Mapping) or item == MASK
+def may_be_keyed(state: Any) -> bool:
+    """Without the targets to compare, any object of objects may be many records."""
+    return isinstance(state, Mapping) and all(isinstance(item, Mapping) or item == MASK for item in state.values())
 
 
 def _hide(value: Any, steps: list[str]) -> Any:

@@ -78,13 +78,14 @@ def read(source: bytes | str) -> tuple[Node, list[Problem]]:
         return reader.document(), reader.problems
     except MarkedYAMLError as error:
         line, detail = error.problem_mark.line + 1, error.problem
-        if text.split("\n")[line - 1 :][0].lstrip(" ").startswith("\t"):
+        if "".join(text.split("\n")[line - 1 : line]).lstrip(" ").startswith("\t"):
             _stop(line, gettext_noop("This line is indented with a tab. YAML allows only spaces."))
     except ReaderError as error:
         line, detail = text.count("\n", 0, error.position) + 1, error.reason
     except (AssertionError, OverflowError, ValueError) as error:  # A bad %YAML directive or \U escape.
         line, detail = 0, str(error)
-    _stop(line, gettext_noop("This is not valid YAML or JSON: %(detail)s."), detail=shorten(detail, 200))
+    message = Message(gettext_noop("This is not valid YAML or JSON: %(detail)s."), {"detail": shorten(detail, 200)})
+    raise PolicyInvalid([Problem(line, message)])
 
 
 def _stop(line: int, template: str, **values: str | int) -> NoReturn:

@@ -1,0 +1,117 @@
+"""The requests that were made under a policy, as samples to replay."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce, Length
+
+from approvals.domain.binding import Payload
+from approvals.domain.lifecycle import UNCLAIMED, Status
+from approvals.models import Request
+from policies.engine.facts import Facts, Requester
+from policies.engine.replay import Fate
+from policies.engine.simulation import Sample
+from policies.models import PolicyVersion
+
+BATCH_ROWS = 1000
+BATCH_CHARACTERS = 4_000_000
+
+# No version of a policy would have changed these answers.
+_NOT_THE_POLICYS = ("unknown_requester", "paused", "rejected_before", "unresolved_before")
+_BEFORE_A_READ = ("default_deny", "read_only", "invalid_arguments")
+_COLUMNS = (
+    "id",
+    "created_at",
+    "payload_text",
+    "state",
+    "story",
+    "findings",
+    "run_id",
+    "workflow",
+    "status",
+    "reserved",
+    "is_gateway",
+)
+
+
+def requests_under(policy_id: str, since: datetime | None = None) -> QuerySet[Request]:
+    versions = list(PolicyVersion.objects.filter(policy_id=policy_id).values_list("pk", flat=True))
+    requests = Request.objects.filter(policy_version_id__in=versions)
+    return requests.filter(created_at__gte=since) if since else requests
+
+
+def replayable(requests: QuerySet[Request]) -> QuerySet[Request]:
+    """Not what is erased, an undo, or denied for something outside the policy, such as a pause or a failed read."""
+    unread = Q(is_gateway=True, state__isnull=True, effect_key="") & ~Q(rule__in=_BEFORE_A_READ)
+    outside = Q(status=Status.DENIED) & (Q(rule__in=_NOT_THE_POLICYS) | unread)
+    return requests.filter(erased_at__isnull=True, undoes__isnull=True).exclude(outside)
+
+
+def start_of_latest(requests: QuerySet[Request], count: int) -> datetime | None:
+    """When the latest `count` requests begin, or None if there are no more than that."""
+    times = list(requests.order_by("-created_at").values_list("created_at", flat=True)[count - 1 : count + 1])
+    return times[0] if len(times) == 2 else None
+
+
+def open_count(policy_id: str, now: datetime) -> int:
+    """The requests that a new version would invalidate: those that could still be approved or claimed."""
+    alive = Q(status=Status.WAITING, due_at__gt=now) | Q(status=Status.APPROVED, execute_by__gt=now)
+    return Request.objects.filter(alive, status__in=UNCLAIMED, policy_version__in=_active(policy_id)).count()
+
+
+def samples(requests: QuerySet[Request]) -> Iterator[Sample]:
+    """Oldest first, in short queries: no transaction stays open, and a batch is bounded in size as well as in rows."""
+    ordered = requests.order_by("created_at", "id")
+    size = Length("payload_text") + Coalesce(Length("state"), 0) + Length("story") + Length("findings")
+    rest = ordered
+    while page := list(rest.annotate(size=size).values_list("id", "created_at", "size")[:BATCH_ROWS]):
+        for ids in _batches(page):
+            rows = Request.objects.filter(pk__in=ids, erased_at__isnull=True).order_by("created_at", "id")
+            yield from map(_sample, rows.values_list(*_COLUMNS, named=True))
+        last_id, last_time, _ = page[-1]
+        rest = ordered.filter(created_at__gte=last_time).exclude(created_at=last_time, id__lte=last_id)
+
+
+def _active(policy_id: str) -> QuerySet[PolicyVersion]:
+    return PolicyVersion.objects.active().filter(policy_id=policy_id)
+
+
+def _batches(page: list[Any]) -> Iterator[list[Any]]:
+    ids, characters = [], 0
+    for pk, _, size in page:
+        ids.append(pk)
+        characters += size
+        if characters > BATCH_CHARACTERS:
+            yield ids
+            ids, characters = [], 0
+    yield ids
+
+
+def _sample(row: Any) -> Sample:
+    payload, story, who = Payload.from_text(row.payload_text), row.story, row.findings["requester"]
+    facts = Facts(
+        action=payload.action,
+        args=payload.arguments,
+        requester=Requester(who["name"], tuple(who["roles"]), who["department"], who["is_service"]),
+        agent=payload.agent,
+        now=row.created_at,
+        state=row.state,
+        # The gateway's targets come from its own read, and a caller's from the proposal.
+        targets=payload.targets if row.is_gateway else tuple(story["targets"]),
+        workflow=row.workflow,
+        run_id=row.run_id,
+        provenance=story["provenance"],
+        risk_level=story["risk_level"],
+        has_evidence=bool(story["evidence"]),
+    )
+    return Sample(str(row.id), facts, _fate(row), target_rejected=bool(row.findings.get("earlier")))
+
+
+def _fate(row: Any) -> Fate:
+    if row.status == Status.EXECUTED:
+        return Fate.EXECUTED
+    if row.status == Status.REJECTED:
+        return Fate.REJECTED
+    return Fate.UNDECIDED if row.reserved or row.status == Status.DENIED else Fate.DROPPED

@@ -1,0 +1,199 @@
+import json
+from argparse import ArgumentTypeError
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import DatabaseError, connection
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from tqdm import tqdm
+
+from approvals.authoring import report, stored
+from fourfold.base.commands import Error, FourfoldCommand
+from policies import engine
+from policies.engine.drafting import draft
+from policies.engine.problems import InvalidFile, Problem, shorten
+from policies.engine.proposals import read_proposals
+from policies.engine.schema import SCHEMA
+from policies.engine.simulation import Sample, Simulation
+from policies.engine.source import MAX_BYTES
+from policies.models import PolicyVersion
+from policies.services import load_policy, members_by_role, operator
+
+
+class Command(FourfoldCommand):
+    help = "Check, test, simulate, load or draft a policy."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        commands = parser.add_subparsers(dest="command", required=True)
+
+        def add(name: str, summary: str, file: str = "the policy, in YAML or JSON") -> CommandParser:
+            command = commands.add_parser(name, help=summary, description=summary)
+            if file:
+                command.add_argument("file", type=Path, metavar="FILE", help=file)
+            return command
+
+        check = add("check", "report every error and warning")
+        check.add_argument("--strict", action="store_true", help="fail on a warning too")
+        add("test", "run the policy's tests")
+        add("load", "make this version the active one")
+        simulate = add("simulate", "replay proposals through a candidate, and change nothing")
+        source = simulate.add_mutually_exclusive_group()
+        source.add_argument("--proposals", type=Path, metavar="FILE", help="JSON Lines (default: the stored requests)")
+        source.add_argument("--days", type=_days, metavar="N", help="only the stored requests of the last N days")
+        simulate.add_argument("--against", type=Path, metavar="FILE", help="a policy (default: the active version)")
+        output = simulate.add_mutually_exclusive_group()
+        output.add_argument("--each", action="store_true", help="also list every proposal that would change tier")
+        output.add_argument("--json", action="store_true", help="print the report as JSON")
+        init = add("init", "print a draft, with every action under review", "JSON Lines of proposals, or MCP tools")
+        init.add_argument("--id", default="my-agent", help="the policy's id (default: %(default)s)")
+        init.add_argument("--owner", default="owner", metavar="ROLE", help="who reviews (default: %(default)s)")
+        init.add_argument("--prefix", default="", metavar="P", help="goes before each tool's name")
+        add("schema", "print the format's JSON Schema, for editors", file="")
+
+    def needs_data(self, options: dict[str, Any]) -> bool:
+        if options["command"] == "simulate" and options["proposals"]:
+            return not options["against"] and _is_installed()
+        return options["command"] in ("load", "simulate")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        getattr(self, f"_{options['command']}")(options)
+
+    def _check(self, options: dict[str, Any]) -> None:
+        path = options["file"]
+        policy = self._parse(path)
+        warnings = engine.warnings(policy, _members())
+        for warning in warnings:
+            self.stderr.write(_located(path, warning, _("warning")), self.style.WARNING)
+        if warnings and options["strict"]:
+            raise Error(_("%(file)s has warnings.") % {"file": path})
+        values = {"id": policy.id, "version": policy.version, "count": len(policy.actions)}
+        self.stdout.write(
+            ngettext(
+                "Version %(version)s of %(id)s is valid, with %(count)s action.",
+                "Version %(version)s of %(id)s is valid, with %(count)s actions.",
+                len(policy.actions),
+            )
+            % values
+        )
+
+    def _test(self, options: dict[str, Any]) -> None:
+        results = engine.run_tests(self._parse(options["file"]))
+        failures = [result for result in results if not result.passed]
+        for result in failures:
+            self.stderr.write(f"{_located(options['file'], result.problem)} {result.verdict.reason.render(_)}")
+        counts = {"failed": len(failures), "count": len(results)}
+        if failures:
+            template = ngettext(
+                "%(failed)s of %(count)s test failed.", "%(failed)s of %(count)s tests failed.", len(results)
+            )
+            raise Error(template % counts)
+        passed = ngettext("%(count)s test passed.", "%(count)s tests passed.", len(results)) % counts
+        self.stdout.write(passed if results else _("The policy is valid, and has no tests."))
+
+    def _load(self, options: dict[str, Any]) -> None:
+        with self._reading(options["file"]):
+            loaded = load_policy(_source(options["file"]), operator())
+        for warning in loaded.warnings:
+            self.stderr.write(f"{options['file']}: {_('warning')}: {warning}", self.style.WARNING)
+        if loaded.is_new:
+            template = _("Version %(version)s of %(id)s is now active.")
+        else:
+            template = _("Version %(version)s of %(id)s was already loaded. Nothing has changed.")
+        self.stdout.write(template % {"id": loaded.version.policy_id, "version": loaded.version.version})
+
+    def _simulate(self, options: dict[str, Any]) -> None:
+        candidate = self._parse(options["file"])
+        simulation = Simulation(candidate, self._present(candidate.id, options))
+        if path := options["proposals"]:
+            with self._reading(path), path.open("rb") as file:
+                label = _("line %(number)s")
+                lines = (Sample(label % {"number": number}, facts) for number, facts in read_proposals(file))
+                self._replay(simulation, lines, None, each=options["each"])
+        else:
+            if not PolicyVersion.objects.filter(policy_id=candidate.id).exists():
+                detail = _("No version of %(id)s is loaded, so it has no stored requests. Give --proposals FILE.")
+                raise Error(detail % {"id": candidate.id})
+            now = timezone.now()
+            since = now - timedelta(days=options["days"]) if options["days"] else None
+            requests = stored.requests_under(candidate.id, since).filter(created_at__lte=now)
+            usable = stored.replayable(requests)
+            self._replay(simulation, stored.samples(usable), usable.count(), each=options["each"])
+            simulation.skipped = requests.count() - simulation.total
+        text = json.dumps(report.as_json(simulation), indent=2) if options["json"] else None
+        self.stdout.write(text or "\n".join(report.as_text(simulation)))
+
+    def _init(self, options: dict[str, Any]) -> None:
+        with self._reading(options["file"]), options["file"].open("rb") as file:
+            self.stdout.write(draft(file, options["id"], options["owner"], options["prefix"]))
+
+    def _schema(self, options: dict[str, Any]) -> None:
+        self.stdout.write(json.dumps(SCHEMA, indent=2))
+
+    def _present(self, policy_id: str, options: dict[str, Any]) -> engine.Policy | None:
+        if options["against"]:
+            return self._parse(options["against"])
+        if options["proposals"] and not _is_installed():
+            return None
+        active = PolicyVersion.objects.active().filter(policy_id=policy_id).first()
+        return engine.restore(active.document) if active else None
+
+    def _replay(self, simulation: Simulation, samples: Iterable[Sample], total: int | None, *, each: bool) -> None:
+        # A log gets a line of progress now and then, and a terminal a moving bar.
+        pace = 0.1 if self.stderr.isatty() else 5
+        with tqdm(samples, total=total, unit="", delay=1, mininterval=pace, leave=False) as progress:
+            for sample in progress:
+                old, new = simulation.add(sample)
+                if each and (old is None or old.tier is not new.tier):
+                    cells = (sample.label, shorten(sample.facts.action, 200), old.tier if old else "", new.tier)
+                    self.stdout.write("\t".join((*cells, new.rule, " ".join(new.reason.render(_).split()))))
+
+    def _parse(self, path: Path) -> engine.Policy:
+        with self._reading(path):
+            return engine.parse(_source(path))
+
+    @contextmanager
+    def _reading(self, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except InvalidFile as invalid:
+            *others, last = (_located(path, problem) for problem in invalid.problems)
+            for line in others:
+                self.stderr.write(line)
+            raise Error(last) from None
+
+
+def _source(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MAX_BYTES + 1)  # Enough for the parser to see that it is too large.
+
+
+def _located(path: Path, problem: Problem, level: str = "") -> str:
+    """As compilers write it, so that editors and CI link to the line."""
+    place = f"{path}:{problem.line}" if problem.line else str(path)
+    text = Problem(0, problem.message, problem.nearest).render(_)
+    return ": ".join(filter(None, (place, level, text)))
+
+
+def _is_installed() -> bool:
+    """Whether there is a database to ask, found out without making one."""
+    return connection.vendor != "sqlite" or Path(connection.settings_dict["NAME"]).exists()
+
+
+def _members() -> dict[str, set[str]] | None:
+    """Who holds each role, where an installation is at hand. A check must also work where there is none."""
+    try:
+        return members_by_role() if _is_installed() else None
+    except DatabaseError:
+        return None
+
+
+def _days(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 36600):
+        raise ArgumentTypeError("must be a whole number from 1 to 36600")
+    return int(text)

@@ -1,0 +1,43 @@
+"""What has to be read from the text of a valid CEL expression, because the library does not show its syntax tree."""
+
+import re
+from collections.abc import Container, Iterator
+
+# Comments and strings are matched only to be passed over.
+_SKIPPED = r"""//[^\n]*|[bB]?[rR](?P<raw>"{3}|'{3}|"|').*?(?P=raw)|[bB]?(?P<quote>"{3}|'{3}|"|')(?:\\.|.)*?(?P=quote)"""
+_NAME = re.compile(_SKIPPED + r"|(?P<name>\w+)", re.DOTALL)
+_SELECTION = re.compile(r"""\s*\.\s*(\w+)\b(?!\s*\()|\s*\[\s*(?:"([^"\\]*)"|'([^'\\]*)')\s*\]""")
+_BRACKET = re.compile(_SKIPPED + r"|(?P<loop>\.\s*(?:map|filter)\s*\()|\w+|[()]", re.DOTALL)
+
+
+def references(source: str, variables: Container[str]) -> Iterator[tuple[str, ...]]:
+    """Errs on the side of too much: what is not a plain selection by name counts as reading the whole value."""
+    position = 0
+    while token := _NAME.search(source, position):
+        position = token.end()
+        if token["name"]:
+            path = [token["name"]]
+            while step := _SELECTION.match(source, position):
+                path += (step[1] or step[2] or step[3] or "").split(".")
+                position = step.end()
+            if path[0] in variables and not source.endswith((").", "]."), 0, token.start()):
+                yield tuple(path)
+
+
+def in_chunks(source: str) -> str:
+    """The same expression, with each `map` and `filter` working on a chunk of its list at a time.
+
+    The library copies the result for every item that it adds, and frees nothing until the end. So memory grows with
+    the square of a list whose length the agent chooses, to over a gigabyte.
+    """
+    closings: list[str] = []
+
+    def rewrite(token: re.Match[str]) -> str:
+        if token["loop"]:
+            closings.append(")).flatten()")
+            return "._chunks().map(_chunk, _chunk" + token["loop"]
+        if token[0] == "(":
+            closings.append(")")
+        return closings.pop() if token[0] == ")" else token[0]
+
+    return _BRACKET.sub(rewrite, source)

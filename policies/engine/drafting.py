@@ -1,0 +1,111 @@
+"""Drafts a policy from what an agent has proposed, or from the tools that it is offered."""
+
+import io
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import IO, Any
+
+from fourfold.base.messages import Message, gettext_noop
+from policies.engine.arguments import schema_faults
+from policies.engine.facts import Facts
+from policies.engine.parser import parse
+from policies.engine.plain import is_plain
+from policies.engine.problems import InvalidFile, PolicyInvalid, Problem, shorten
+from policies.engine.proposals import read_proposals
+from policies.engine.source import MAX_BYTES
+from policies.engine.writing import to_yaml
+
+MAX_TOOL_LIST_BYTES = 4 * MAX_BYTES
+MAX_NAMES = 20_000  # Of actions and arguments together. More would not fit in a policy.
+
+_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
+_PREFACE = """\
+# A draft: every action waits for one approval by the owner. Go through them, and
+#   - lower a read to `observe`, and set what must never happen to `deny`;
+#   - add `target` and `changes` to a write, so that reviewers see a diff;
+#   - add `tests`, and run `fourfold policy test` on this file.
+"""
+
+
+def draft(file: IO[bytes], policy_id: str, owner: str, prefix: str = "") -> str:
+    """A valid policy from an MCP tool list or from JSON Lines of proposals. Raises InvalidFile."""
+    head = file.read(MAX_TOOL_LIST_BYTES + 1)
+    if (tools := _tool_list(head)) is not None:
+        actions = [_from_tool(tool, prefix) for tool in tools]
+    else:
+        if len(head) > MAX_TOOL_LIST_BYTES:
+            file.seek(0)
+        lines = file if len(head) > MAX_TOOL_LIST_BYTES else io.BytesIO(head)  # A pipe cannot go back.
+        actions = _from_proposals(facts for _, facts in read_proposals(lines))
+    if not actions:
+        raise _refusal(gettext_noop("The file holds no proposal and no tool."))
+    header = to_yaml({"policy": {"id": policy_id, "version": 1, "owner": owner, "default": "deny"}})
+    entries = (to_yaml({"actions": [action]}).removeprefix("actions:\n") for action in actions)
+    text = f"{_PREFACE}{header}\nactions:\n" + "\n".join(entries)
+    try:
+        parse(text)
+    except PolicyInvalid as invalid:  # Its lines are those of a draft that nobody will see.
+        raise InvalidFile(Problem(0, problem.message) for problem in invalid.problems) from None
+    return text
+
+
+def _refusal(template: str, **values: str | int) -> InvalidFile:
+    return InvalidFile([Problem(0, Message(template, values))])
+
+
+def _tool_list(data: bytes) -> list[Any] | None:
+    """The answer to `tools/list`: whole, or its result, or the bare list."""
+    try:
+        value = json.loads(data.decode("utf-8-sig"))
+    except (RecursionError, ValueError):
+        return None
+    if isinstance(value, dict) and "action" not in value:
+        result = value.get("result", value)
+        value = result.get("tools") if isinstance(result, dict) else None
+    return value if isinstance(value, list) else None
+
+
+def _from_tool(tool: Any, prefix: str) -> dict[str, Any]:
+    if not (isinstance(tool, dict) and isinstance(tool.get("name"), str) and is_plain(tool)):
+        raise _refusal(gettext_noop("Each tool must be a JSON object with a “name”. Proposals go one to a line."))
+    action: dict[str, Any] = {"id": prefix + tool["name"], "tier": "single_approval"}
+    if isinstance(tool.get("description"), str):
+        action["description"] = shorten(" ".join(tool["description"].split()), 300)
+    # A server's word about itself is shown to reviewers, and never lowers a tier.
+    if isinstance(hints := tool.get("annotations"), dict) and hints.get("readOnlyHint") is True:
+        action["effect"] = "read"
+    if isinstance(schema := tool.get("inputSchema"), dict):
+        if fault := next(schema_faults(schema), None):
+            template = gettext_noop("The schema of the tool “%(name)s” cannot be used, at “%(place)s”.")
+            place = shorten(".".join(map(str, fault.path)))
+            problem = Problem(0, Message(template, {"name": shorten(tool["name"]), "place": place}))
+            raise InvalidFile([problem, Problem(0, fault.message, fault.nearest)])
+        action["arguments"] = schema
+    return action
+
+
+def _from_proposals(proposals: Iterable[Facts]) -> list[dict[str, Any]]:
+    """Only the names and types of arguments are kept, never a value."""
+    counts: Counter[str] = Counter()
+    seen: defaultdict[str, defaultdict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    names = 0
+    for facts in proposals:
+        counts[facts.action] += 1
+        names += (facts.action not in seen) + len(facts.args.keys() - seen[facts.action].keys())
+        if names > MAX_NAMES:
+            raise _refusal(gettext_noop("The file has more different actions and arguments than a policy can hold."))
+        for name, value in facts.args.items():
+            seen[facts.action][name][_TYPES.get(type(value), "null")] += 1
+    return [_from_usage(name, counts[name], seen[name]) for name in sorted(counts)]
+
+
+def _from_usage(name: str, count: int, arguments: dict[str, Counter[str]]) -> dict[str, Any]:
+    schema: dict[str, Any] = {"type": "object"}
+    if required := [key for key, types in arguments.items() if types.total() == count]:
+        schema["required"] = required
+    if arguments:
+        schema["properties"] = {
+            key: {"type": sorted(types) if len(types) > 1 else min(types)} for key, types in arguments.items()
+        }
+    return {"id": name, "tier": "single_approval", "arguments": schema}

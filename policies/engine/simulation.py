@@ -1,0 +1,114 @@
+"""What a candidate policy would have done differently from the present one."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from fourfold.base.messages import Message
+from policies.engine.facts import Facts
+from policies.engine.model import Policy
+from policies.engine.problems import shorten
+from policies.engine.replay import Fate, Replay
+from policies.engine.tiers import Tier
+from policies.engine.verdict import Verdict
+
+MAX_SHIFTS = 1000  # Agents can invent action names without end.
+EXAMPLES = 3
+
+
+class Sample(NamedTuple):
+    """One proposal to replay. Its label is a request's id or a line's number."""
+
+    label: str
+    facts: Facts
+    fate: Fate = Fate.UNDECIDED
+    target_rejected: bool = False
+
+
+@dataclass(slots=True)
+class Load:
+    """The work that one policy gives to people."""
+
+    tiers: Counter[Tier] = field(default_factory=Counter)
+    roles: Counter[str] = field(default_factory=Counter)  # Requests in each role's queue.
+    reviews: int = 0  # Requests that wait for somebody.
+    decisions: int = 0  # The fewest approvals that would pass them all.
+
+    def add(self, verdict: Verdict) -> None:
+        self.tiers[verdict.tier] += 1
+        if not verdict.tier.is_automatic and verdict.tier is not Tier.DENY:
+            self.reviews += 1
+            self.decisions += max((quorum.people for quorum in verdict.quorums), default=1)
+            self.roles.update({role for quorum in verdict.quorums for role in quorum.roles})
+
+
+@dataclass(slots=True)
+class Shift:
+    """Proposals of one action that move between the same two tiers, by the same rule."""
+
+    action: str
+    before: Tier | None
+    after: Tier
+    rule: str
+    reason: Message  # Of the first of them.
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    @property
+    def is_looser(self) -> bool:
+        return self.before is not None and self.after.rank < self.before.rank
+
+
+class Simulation:
+    """Both policies are replayed on the same assumptions, so whatever differs comes from the policies alone.
+
+    With no present policy, the shifts are the proposals that the candidate would not approve at once.
+    """
+
+    def __init__(self, candidate: Policy, present: Policy | None) -> None:
+        self.candidate, self.present = candidate, present
+        self.before, self.after = Load(), Load()
+        self.total = self.skipped = self.changed = 0
+        self.other_approvers = 0  # The same tier, decided by other roles or another number of people.
+        self.rejected_now_automatic = 0
+        self._new, self._old = Replay(candidate), present and Replay(present)
+        self._shifts: dict[tuple[str, Tier | None, Tier, str], Shift] = {}
+
+    @property
+    def shifts(self) -> list[Shift]:
+        """What loses a check comes first."""
+        return sorted(self._shifts.values(), key=lambda shift: (not shift.is_looser, -shift.count, shift.action))
+
+    def add(self, sample: Sample) -> tuple[Verdict | None, Verdict]:
+        label, facts, fate, target_rejected = sample
+        old = self._old.propose(facts, fate, target_rejected=target_rejected) if self._old else None
+        new = self._new.propose(facts, fate, target_rejected=target_rejected)
+        self.total += 1
+        self.after.add(new)
+        if old is None:
+            if not new.tier.is_automatic:
+                self._note(label, facts.action, None, new)
+            return None, new
+        self.before.add(old)
+        if old.tier is new.tier:
+            self.other_approvers += _approvers(old) != _approvers(new)
+        else:
+            self.changed += 1
+            self.rejected_now_automatic += fate is Fate.REJECTED and new.tier.is_automatic
+            self._note(label, facts.action, old.tier, new)
+        return old, new
+
+    def _note(self, label: str, action: str, before: Tier | None, new: Verdict) -> None:
+        key = (action[:200], before, new.tier, new.rule)
+        if key not in self._shifts and len(self._shifts) >= MAX_SHIFTS and new.rule == "default_deny":
+            key = ("…", before, new.tier, new.rule)
+        if key not in self._shifts:
+            self._shifts[key] = Shift(shorten(key[0], 200), before, new.tier, new.rule, new.reason)
+        shift = self._shifts[key]
+        shift.count += 1
+        if len(shift.examples) < EXAMPLES:
+            shift.examples.append(label)
+
+
+def _approvers(verdict: Verdict) -> set[tuple[frozenset[str], int]]:
+    return {(frozenset(quorum.roles), quorum.people) for quorum in verdict.quorums}
