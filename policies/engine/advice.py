@@ -86,7 +86,8 @@ def _of_quorums(action: Action, members: Mapping[str, Set[str]] | None) -> Itera
             lines.setdefault(quorum, line)
     for quorum, line in lines.items():
         values: dict[str, str | int] = {"action": action.id, "count": quorum.people, "roles": ", ".join(quorum.roles)}
-        if members is not None and not _can_be_met(quorum, members):
+        # Where every role is empty, the warning for each role has said it all.
+        if members and any(map(members.get, quorum.roles)) and not _can_be_met(quorum, members):
             template = gettext_noop(
                 "Nobody could approve “%(action)s”: %(roles)s cannot supply the reviewers that it needs (%(count)s)."
             )

@@ -183,8 +183,6 @@ def _not_compiled(error: str) -> ExpressionError:
 
 
 def _chunks(items: Any) -> list[list[Any]]:
-    if not isinstance(items, list | dict):
-        raise TypeError("Only a list or a map has items.")
     listed = list(items)
     return [listed[start : start + _CHUNK] for start in range(0, len(listed), _CHUNK)]
 
@@ -198,7 +196,13 @@ def _shell(text: str) -> dict[str, Any]:
 
 _current: ContextVar[Scope] = ContextVar("scope")
 _SHELL = cel.FunctionDecl("shell", [cel.Overload("shell_string", _OBJECT, [_T.STRING], impl=_shell)])
-_CHUNKS = cel.FunctionDecl("_chunks", [cel.Overload("chunks", _T.List(_T.DYN), [_T.DYN], is_member=True, impl=_chunks)])
+_CHUNKS = cel.FunctionDecl(
+    "_chunks",
+    [
+        cel.Overload(f"chunks_{name}", _T.List(_T.DYN), [receiver], is_member=True, impl=_chunks)
+        for name, receiver in (("list", _T.List(_T.DYN)), ("map", _T.Map(_T.DYN, _T.DYN)))
+    ],
+)
 # An author's text is checked against the first. The second adds what `in_chunks` needs, and runs it.
 _AUTHORED = cel.NewEnv(
     variables=_VARIABLES, extensions=[ext_strings.ExtStrings(), ext_math.ExtMath()], functions=[_SHELL]
