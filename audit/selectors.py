@@ -13,6 +13,7 @@ from audit.actors import Actor, ActorKind
 from audit.models import Event, label_of
 
 _PAGE = 500
+_ACTOR_KINDS = frozenset(ActorKind)
 _COLUMNS = ("id", "at", "kind", "request_id", "subject", "actor_kind", "actor_id", "content__text", "leaf__position")
 
 
@@ -97,11 +98,12 @@ def _record(
     text: str | None,
     position: int | None,
 ) -> Record:
-    if text is None:
-        return Record(
-            event_id, at, kind, request_id, subject, Actor(ActorKind(actor_kind), actor_id, ""), None, position
-        )
-    content = json.loads(text)
-    who = content["actor"]
-    actor = Actor(ActorKind(actor_kind), actor_id, who["name"], tuple(who["roles"]), who["department"])
-    return Record(event_id, at, kind, request_id, subject, actor, content["data"], position)
+    # An event that was tampered with must not take down the pages that would show it. The check reports it.
+    by = ActorKind(actor_kind) if actor_kind in _ACTOR_KINDS else ActorKind.SYSTEM
+    try:
+        content = json.loads(text or "{}")
+        who, data = content["actor"], content["data"]
+        actor = Actor(by, actor_id, who["name"], tuple(who["roles"]), who["department"])
+    except (ValueError, KeyError, TypeError):
+        actor, data = Actor(by, actor_id, ""), None
+    return Record(event_id, at, kind, request_id, subject, actor, data, position)
