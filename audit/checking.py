@@ -71,8 +71,7 @@ class _Check:
         with sealing.sole_sealer():
             keys, size, last = vault.keyring(), tree.size(), sealing.latest()
             self.check_head(keys, size)
-        # Events sealed from here on are among these, or are younger than the check.
-        waiting = list(Unsealed.objects.order_by("pk").values_list("pk", flat=True))
+            waiting = list(Unsealed.objects.order_by("pk").values_list("pk", flat=True))
         self.check_sealed(size, self.heads(keys, last.id if last else 0), progress)
         self.check_waiting(waiting)
         erased = self.check_erasures()

@@ -1,5 +1,6 @@
 """Sealing: append recorded events to the tree, and sign its new root."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -47,6 +48,8 @@ def seal(progress: Callable[[int], object] | None = None, *, max_batches: int | 
             progress(len(sealed))
         if len(sealed) < BATCH or newest is None or sealed[-1] >= newest or batches == max_batches:
             break
+        if connection.vendor == "sqlite":
+            time.sleep(0.01)  # Its writers poll for the lock instead of queueing, and would never find it free.
     if vault.checkpoint() != checkpoint.note:
         publish()
     return checkpoint

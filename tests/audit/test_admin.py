@@ -71,6 +71,10 @@ def test_a_mistyped_address_is_no_server_error(admin, query):
     assert admin.get(f"{EVENTS}?{query}", follow=True).status_code == 200
 
 
+def test_a_lookup_in_the_address_cannot_reach_the_sensitive_part(admin):
+    assert admin.get(EVENTS, {"content__sensitive_text__contains": "s3"}).status_code == 400
+
+
 def test_unsealed_events_are_marked_and_can_be_listed(admin):
     seal()
     ids = write(2)

@@ -12,10 +12,10 @@ from audit.checking import check
 from audit.models import Checkpoint, Event, Leaf, Unsealed
 from audit.proof.statements import Head
 from tests.audit.trail import write
-from tests.support import needs
 from tests.support.race import race
 
 pytestmark = pytest.mark.django_db
+with_concurrent_writers = pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time")
 
 
 def sealed_ids():
@@ -78,8 +78,8 @@ def test_an_event_queued_again_is_not_sealed_twice():
 
 
 @pytest.mark.django_db(transaction=True)
+@with_concurrent_writers
 def test_an_event_that_commits_after_a_later_one_is_still_sealed():
-    needs.postgresql()
     with transaction.atomic():
         (slow,) = write()
         ((quick,),) = race(write)
@@ -119,8 +119,8 @@ def test_eight_processes_write_while_two_sealers_run():
 
 
 @pytest.mark.django_db(transaction=True)
+@with_concurrent_writers
 def test_without_their_lock_two_sealers_collide(monkeypatch):
-    needs.postgresql()
     write(3)
     both_have_read, headers = threading.Barrier(2, timeout=60), sealing.tree.headers
     monkeypatch.setattr(sealing, "acquire", lambda locks: None)
