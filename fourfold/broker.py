@@ -72,6 +72,6 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "filesystem"
     polling_interval = POLL_SECONDS
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, **kwargs: Any) -> None:
         # A worker acknowledges only between two calls, and takes no more messages until it has.
         super().drain_events(connection, timeout=POLL_SECONDS)

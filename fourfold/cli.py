@@ -33,6 +33,8 @@ def main() -> None:
         if arguments in ([], ["-h"], ["--help"]):
             print(overview())
         else:
+            if arguments[0] in ("migrate", "runserver"):  # Django's own, which know of no data folder.
+                import_module("fourfold.base.storage").create()
             execute_from_command_line(["fourfold", *arguments])
     except ImproperlyConfigured as error:
         sys.exit(f"Error: {error}")
