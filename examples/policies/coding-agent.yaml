@@ -1,0 +1,85 @@
+# A coding agent behind `fourfold-client hook`, where each tool's name is its action.
+policy:
+  id: coding-agent
+  version: 1
+  owner: maintainer
+  default: deny
+
+actions:
+  - {id: Glob, tier: observe, effect: read}
+  - {id: Grep, tier: observe, effect: read}
+
+  - id: Read
+    tier: observe
+    effect: read
+    rules:
+      - id: secrets
+        when: args.file_path.matches(r"(?i)(^|/)(\.env[^/]*|\.ssh/.*|[^/]*\.pem)$")
+        tier: requester_confirmation
+        reason: The file may hold secrets.
+
+  - &edit
+    id: Edit
+    tier: requester_confirmation
+    effect: write
+    reversible: true
+    rollback: Restore the file from git.
+    summary: '"Change " + args.file_path'
+    target: '"file/" + args.file_path'
+    rules:
+      - id: pipeline
+        when: args.file_path.matches(r"(?i)(^|/)\.(github|git|ci)/")
+        tier: single_approval
+        reason: This file decides what runs with the project's credentials.
+  - {<<: *edit, id: Write}
+
+  - id: Bash
+    description: Run a shell command
+    tier: bounded_autonomous
+    summary: '"Run " + args.command'
+    rules:
+      # `words` is empty unless the command is one program with literal arguments, so a chain is never on this list.
+      - id: not-on-the-list
+        when: >-
+          !(shell(args.command).words in [
+            ["git", "status"], ["git", "status", "--short"], ["git", "diff"], ["git", "log", "--oneline"], ["ls"], ["pwd"]
+          ])
+        tier: requester_confirmation
+        reason: Only a few commands that change nothing run unasked.
+      - id: push
+        when: shell(args.command).parts.exists(p, p.executable == "git" && "push" in p.arguments)
+        tier: single_approval
+        reason: A push leaves this machine.
+      - id: sudo
+        when: shell(args.command).parts.exists(p, p.executable == "sudo")
+        tier: deny
+        reason: The agent never runs as root.
+
+tests:
+  - name: Plain git status runs unasked
+    propose: {action: Bash, arguments: {command: git status}}
+    expect: {tier: bounded_autonomous}
+  - name: Chained, it does not
+    propose: {action: Bash, arguments: {command: git status && rm -r build}}
+    expect: {tier: requester_confirmation, rule: not-on-the-list}
+  - name: Nor with a substitution
+    propose: {action: Bash, arguments: {command: git status $(rm -r build)}}
+    expect: {tier: requester_confirmation}
+  - name: Nor redirected
+    propose: {action: Bash, arguments: {command: git status > README.md}}
+    expect: {tier: requester_confirmation}
+  - name: A maintainer approves a push
+    propose: {action: Bash, arguments: {command: git commit -m fix && git push}}
+    expect: {tier: single_approval, rule: push}
+  - name: No sudo
+    propose: {action: Bash, arguments: {command: ls; sudo reboot}}
+    expect: {tier: deny, rule: sudo}
+  - name: Source is read freely
+    propose: {action: Read, arguments: {file_path: src/app.py}}
+    expect: {tier: observe}
+  - name: Secrets are not
+    propose: {action: Read, arguments: {file_path: app/.env.local}}
+    expect: {tier: requester_confirmation, rule: secrets}
+  - name: A maintainer approves a change to CI
+    propose: {action: Write, arguments: {file_path: .github/workflows/test.yml, content: ""}}
+    expect: {tier: single_approval, rule: pipeline}
