@@ -8,6 +8,7 @@ from typing import Any
 from approvals.domain.binding import same
 from approvals.domain.inputs import Outcome, Receipt
 from approvals.domain.lifecycle import Code, Status
+from approvals.domain.undo import new_value
 from policies.engine.records import MISSING, lookup, records
 from policies.engine.verdict import Change
 
@@ -76,10 +77,10 @@ def _mismatches(expected: Expected, state_after: Any) -> tuple[str, ...]:
     return tuple(
         ".".join(change.path)
         for change in expected.changes
-        if len(after) != count or not all(_shows(record, change) for record in after)
+        if len(after) != count or not all(_shows(record, change, position) for position, record in enumerate(after))
     )
 
 
-def _shows(record: Any, change: Change) -> bool:
-    found = lookup(record, change.path)
-    return found is not MISSING and same(found, change.value)
+def _shows(record: Any, change: Change, position: int) -> bool:
+    found, approved = lookup(record, change.path), new_value(change, position)
+    return found is not MISSING and approved is not MISSING and same(found, approved)

@@ -9,10 +9,13 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from approvals.domain.binding import Payload
+from approvals.domain.redaction import Redactor
 from approvals.domain.terms import Terms
+from approvals.domain.undo import PerRecord
 from approvals.models.fields import JSONText
 from fourfold.base.ids import uuid7
 from fourfold.base.messages import Message
+from policies.engine.facts import Facts, Requester
 from policies.engine.verdict import Change
 from policies.models import Agent, Person, PolicyVersion
 
@@ -55,7 +58,7 @@ class Request(models.Model):
     rule = models.TextField(_("rule"))
     risk = models.CharField(_("risk"), max_length=16)
     summary = models.TextField(_("summary"), blank=True)
-    findings = JSONText(default=dict)  # reason, risk_reasons, checks, changes, and the requester as they were.
+    findings = JSONText(default=dict)  # reason, risk_reasons, checks, changes, requester, now, earlier.
     terms_json = JSONText()
     owner_role = models.TextField(_("owner"))
     effect_key = models.CharField(max_length=64, blank=True)
@@ -80,7 +83,7 @@ class Request(models.Model):
     block_until = models.DateTimeField(null=True)  # Set by a rejection, and cleared if the block is lifted.
     attempt_hash = models.CharField(max_length=64, blank=True)
     verification = models.CharField(_("verification"), max_length=16, blank=True)
-    report = JSONText(null=True)  # outcome, receipt, state_after, compared, mismatched; `late` if it changed nothing.
+    report = JSONText(null=True)  # outcome, receipt, state_after, compared, mismatched, late, resolution.
     result = JSONText(null=True)
     erased_at = models.DateTimeField(null=True)
 
@@ -143,7 +146,35 @@ class Request(models.Model):
 
     @property
     def changes(self) -> list[Change]:
-        return [Change(tuple(path), value, sensitive) for path, value, sensitive in self.findings.get("changes", ())]
+        return [
+            Change(tuple(path), PerRecord(value) if per_record else value, sensitive)
+            for path, value, sensitive, per_record in self.findings.get("changes", ())
+        ]
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        derived = [".".join(("state", *change.path)) for change in self.changes if change.sensitive]
+        return Redactor([*self.terms.sensitive, *derived], self.payload.arguments, self.state)
+
+    @property
+    def facts(self) -> Facts:
+        """What the policy was told."""
+        requester = self.findings["requester"]
+        return Facts(
+            action=self.action,
+            args=self.payload.arguments,
+            requester=Requester(**requester | {"roles": tuple(requester["roles"])}),
+            agent=self.payload.agent,
+            now=datetime.fromisoformat(self.findings["now"]),
+            state=self.state,
+            targets=tuple(self.story["targets"]) or self.targets,
+            workflow=self.workflow,
+            run_id=self.run_id,
+            provenance=self.story["provenance"],
+            risk_level=self.story["risk_level"],
+            has_evidence=bool(self.story["evidence"]),
+            secret=settings.SECRET_KEY.encode(),
+        )
 
     @property
     def decide_by(self) -> datetime:

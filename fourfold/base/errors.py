@@ -1,5 +1,7 @@
 """The one exception with which a service says no."""
 
+from http import HTTPStatus
+
 
 class Refusal(Exception):
     """An expected "no": a stable `code` for programs, a sentence for people, and the HTTP status that fits.
@@ -16,3 +18,14 @@ class Refusal(Exception):
         self.status = status
         self.path = path
         self.retry_after = retry_after
+
+    def to_problem(self) -> dict[str, str | int]:
+        """As an RFC 9457 problem document."""
+        document: dict[str, str | int] = {
+            "type": "about:blank",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+        }
+        return document | {"path": self.path} if self.path else document

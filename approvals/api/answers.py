@@ -1,0 +1,120 @@
+"""What callers get back. The serializers describe it for the schema; the functions write it."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils.translation import gettext
+from rest_framework import serializers
+
+from approvals import labels
+from approvals.api.fields import Anything, Choice, Object
+from approvals.domain import lifecycle
+from approvals.domain.verification import Verification
+from approvals.models import Request
+from approvals.selectors.reviews import live_decisions
+from audit.proof.leaves import timestamp
+from policies.engine.model import Policy
+from policies.engine.tiers import Risk, Tier
+
+
+class DecisionSerializer(serializers.Serializer[Any]):
+    verdict = Choice(lifecycle.Choice)
+    comment = serializers.CharField(allow_blank=True)
+    at = serializers.DateTimeField()
+
+
+class RequestSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField()
+    action = serializers.CharField()
+    status = Choice(lifecycle.Status)
+    code = serializers.CharField(allow_null=True, help_text="Why it ended as it did, or needs attention.")
+    detail = serializers.CharField(allow_null=True, help_text="`code`, as a sentence.")
+    tier = Choice(Tier)
+    rule = serializers.CharField()
+    reason = serializers.CharField(allow_blank=True, help_text="The policy's reason.")
+    risk = Choice(Risk)
+    digest = serializers.CharField()
+    expires_at = serializers.DateTimeField(allow_null=True, help_text="The deadline for a decision.")
+    execute_by = serializers.DateTimeField(allow_null=True, help_text="The deadline for the claim.")
+    url = serializers.CharField(help_text="The request's page.")
+    claimed = serializers.BooleanField(help_text="Run the tool only if this is true.")
+    gateway = serializers.BooleanField(help_text="Fourfold runs the action itself.")
+    decisions = DecisionSerializer(many=True)
+    verification = Choice(Verification, allow_null=True)
+    result = Anything(required=True, allow_null=True, help_text="What a gateway action returns.")
+
+
+class ActionSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    description = serializers.CharField(allow_blank=True)
+    tier = Choice(Tier)
+    effect = serializers.CharField(allow_blank=True)
+    arguments = Object(required=True, help_text="A JSON Schema.")
+    gateway = serializers.BooleanField()
+
+
+class PolicySerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    version = serializers.IntegerField()
+
+
+class CatalogueSerializer(serializers.Serializer[Any]):
+    policy = PolicySerializer()
+    actions = ActionSerializer(many=True)
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    """RFC 9457."""
+
+    type = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.IntegerField()
+    code = serializers.CharField(help_text="Stable: match on this.")
+    detail = serializers.CharField()
+    path = serializers.CharField(required=False, help_text="The value at fault, as a JSONPath.")
+    request = RequestSerializer(required=False, help_text="With a refused claim or an idempotency conflict.")
+    arguments = Object(help_text="With an idempotency conflict: the arguments of the first proposal.")
+
+
+def describe(request: Request, *, claimed: bool = False, is_new: bool = False) -> dict[str, Any]:
+    decisions = [] if is_new or request.expires_at is None else live_decisions(request.id)
+    return {
+        "id": str(request.id),
+        "action": request.action,
+        "status": request.status,
+        "code": request.code or None,
+        "detail": str(labels.CODES[request.code]) if request.code else None,
+        "tier": request.tier,
+        "rule": request.rule,
+        "reason": request.reason.render(gettext),
+        "risk": request.risk,
+        "digest": request.digest,
+        "expires_at": _time(request.expires_at),
+        "execute_by": _time(request.execute_by),
+        "url": request.url,
+        "claimed": claimed,
+        "gateway": request.is_gateway,
+        "decisions": [{"verdict": one.verdict, "comment": one.comment, "at": _time(one.at)} for one in decisions],
+        "verification": request.verification or None,
+        "result": request.result,
+    }
+
+
+def catalogue(policy: Policy) -> dict[str, Any]:
+    actions = [
+        {
+            "id": action.id,
+            "description": action.inventory.description,
+            "tier": action.tier,
+            "effect": action.inventory.effect,
+            "arguments": action.arguments or {"type": "object"},
+            "gateway": bool(action.operation),
+        }
+        for action in policy.actions.values()
+        if action.tier is not Tier.DENY and not (policy.read_only and action.is_write)
+    ]
+    return {"policy": {"id": policy.id, "version": policy.version}, "actions": actions}
+
+
+def _time(moment: datetime | None) -> str | None:
+    return timestamp(moment) if moment else None

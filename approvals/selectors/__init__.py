@@ -1,0 +1,7 @@
+"""Questions about requests. Nothing here changes anything."""
+
+from approvals.selectors.access import abilities, readable, reviewers
+from approvals.selectors.queues import decidable, needing_attention
+from approvals.selectors.reviews import Progress, progress
+
+__all__ = ["Progress", "abilities", "decidable", "needing_attention", "progress", "readable", "reviewers"]

@@ -1,0 +1,80 @@
+"""Who may read a request, and who may do what with it. Pages and services ask the same questions here."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
+
+from approvals.domain.access import Ability
+from approvals.domain.lifecycle import UNCLAIMED, Choice, Status
+from approvals.models import Decision, Request
+from approvals.models.requests import pack_roles
+from policies.engine.tiers import Tier
+from policies.models import Person
+from policies.standing import Grant, Standing, standings
+
+
+def usable_grants(request: Request, standing: Standing) -> list[Grant]:
+    """The roles in which this person's approval can count. The requester's authority never does, lent or not."""
+    if standing.is_service or standing.id == request.requester_id:
+        return []
+    roles = request.approver_roles
+    return sorted(grant for grant in standing.grants if grant.role in roles and grant.holder != request.requester_id)
+
+
+def is_reviewer(request: Request, standing: Standing) -> bool:
+    confirms = request.tier == Tier.REQUESTER_CONFIRMATION and standing.id == request.requester_id
+    return (confirms and not standing.is_service) or bool(usable_grants(request, standing))
+
+
+def abilities(request: Request, standing: Standing | None, decisions: Iterable[Decision]) -> frozenset[Ability]:
+    """What this person can do with a settled request."""
+    if standing is None:
+        return frozenset()
+    is_requester, is_owner = standing.id == request.requester_id, request.owner_role in standing.roles
+    if not (is_requester or is_owner or standing.sees_everything or standing.roles & {*request.approver_roles}):
+        return frozenset()
+    if request.erased_at or standing.is_service:
+        return frozenset({Ability.READ})
+    reviews, status = is_reviewer(request, standing), request.status
+    own = next((d.verdict for d in decisions if d.person_id == standing.id and not d.withdrawn_at), None)
+    can_escalate = not request.escalated_at and not {*request.escalation_roles} <= {*request.approver_roles}
+    involved = reviews or is_owner or is_requester
+    able = {
+        Ability.READ: True,
+        Ability.DECIDE: reviews and status == Status.WAITING and own is None,
+        Ability.WITHDRAW: own == Choice.APPROVE and status in UNCLAIMED,
+        # Not the requester's to do, who could otherwise shop for an easier reviewer.
+        Ability.ESCALATE: (reviews or (is_owner and not is_requester)) and status == Status.WAITING and can_escalate,
+        Ability.CANCEL: is_requester and status in UNCLAIMED,
+        Ability.LIFT_BLOCK: reviews and request.block_until is not None,
+        Ability.RESOLVE: is_owner and status == Status.NEEDS_ATTENTION,
+        Ability.REVEAL: bool(request.terms.sensitive) and (reviews or (is_owner and status == Status.NEEDS_ATTENTION)),
+        Ability.UNDO: involved and request.is_gateway and request.is_write and status == Status.EXECUTED,
+    }
+    return frozenset(ability for ability, allowed in able.items() if allowed)
+
+
+def for_roles(roles: Iterable[str]) -> Q:
+    """Requests that any of these roles may decide. Not LIKE, which on SQLite would ignore letter case."""
+    found = (Q(GreaterThan(StrIndex("audience", Value(pack_roles([role]))), 0)) for role in sorted(roles))
+    return Q(Q(pk__in=[]), *found, _connector=Q.OR)
+
+
+def readable(standing: Standing) -> QuerySet[Request]:
+    if standing.sees_everything:
+        return Request.objects.all()
+    roles = standing.roles
+    return Request.objects.filter(Q(requester_id=standing.id) | Q(owner_role__in=roles) | for_roles(roles))
+
+
+def reviewers(request: Request, now: datetime) -> list[Standing]:
+    """Everybody who can still decide this request."""
+    roles = request.approver_roles
+    members = Person.objects.filter(memberships__role__name__in=roles).values_list("pk", flat=True)
+    cover = Person.objects.filter(cover_received__role__name__in=roles).values_list("pk", flat=True)
+    candidates = standings({*members, *cover, request.requester_id or 0}, now)
+    decisions = list(request.decisions.all())
+    return [one for one in candidates.values() if Ability.DECIDE in abilities(request, one, decisions)]

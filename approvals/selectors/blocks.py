@@ -1,0 +1,48 @@
+"""Earlier requests that stand in the way of a new one, or of a claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from approvals.domain.lifecycle import Choice
+from approvals.models import Decision, Request
+from fourfold.base import rows
+
+_IN_FORCE = "r.block_until IS NOT NULL AND (r.block_until > %s OR (r.run_id <> '' AND r.run_id = %s))"
+# An overdue receipt counts before anybody has written that it is overdue.
+_SAME_EFFECT = f"""
+    SELECT CASE WHEN r.status = 'rejected' THEN 'rejected' ELSE 'unresolved' END, r.id FROM approvals_request r
+    WHERE r.effect_key = %s AND r.status IN ('rejected', 'needs_attention', 'executing')
+    AND (r.status = 'needs_attention' OR (r.is_write AND r.due_at <= %s) OR ({_IN_FORCE}))"""
+_SAME_TARGET = f"""
+    SELECT 'rejected_target', r.id FROM approvals_requesttarget t JOIN approvals_request r ON r.id = t.request_id
+    WHERE t.rejected AND r.action = %s AND {_IN_FORCE} AND t.target IN """
+
+
+@dataclass(frozen=True, slots=True)
+class Blocks:
+    rejected: UUID | None = None  # The same effect.
+    unresolved: UUID | None = None  # The same effect, with an outcome that nobody knows.
+    rejected_target: UUID | None = None  # The same action on one of these targets.
+
+
+def blocks_on(action: str, effect_key: str, targets: Sequence[str], run_id: str, now: datetime) -> Blocks:
+    sql, params = _SAME_EFFECT, [effect_key, now, now, run_id]
+    if targets:
+        sql += f" UNION ALL {_SAME_TARGET}({rows.marks(targets)})"
+        params += [action, now, run_id, *targets]
+    return Blocks(**{kind: UUID(str(request_id)) for kind, request_id in rows.fetch(sql, params)})
+
+
+def rejection_comment(request_id: UUID) -> str:
+    comments = Decision.objects.filter(request_id=request_id, verdict=Choice.REJECT).values_list("comment", flat=True)
+    return comments.first() or ""
+
+
+def writes_executing_on(targets: Sequence[str]) -> list[Request]:
+    if not targets:
+        return []
+    where = f"""status = 'executing' AND is_write AND EXISTS (SELECT 1 FROM approvals_requesttarget t
+        WHERE t.request_id = approvals_request.id AND t.target IN ({rows.marks(targets)}))"""
+    return rows.select(Request, where, targets)

@@ -1,0 +1,58 @@
+"""What an agent did before, for the limits and rules that ask."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django.db.models import Count, Q, QuerySet
+
+from approvals.domain.lifecycle import Status
+from approvals.models import Request, RequestTarget
+from policies.engine.facts import History, Usage
+from policies.engine.verdict import Intent
+
+MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
+
+
+def usage(agent_id: int, intent: Intent, now: datetime) -> Usage:
+    if not intent.action.needs_usage:
+        return Usage()
+    reserved = _earlier(agent_id, intent).filter(reserved=True)
+    by_amount = list(
+        reserved.filter(created_at__gt=now - DAY)
+        .values_list("amount")
+        .annotate(day=Count("*"), hour=Count("pk", filter=Q(created_at__gt=now - HOUR)))
+    )
+    run_id = intent.facts.run_id
+    in_run = list(reserved.filter(run_id=run_id).values_list("target_rows__target", flat=True)) if run_id else []
+    return Usage(
+        last_hour=sum(hour for _, _, hour in by_amount),
+        last_day=sum(day for _, day, _ in by_amount),
+        amount_last_day=sum((Decimal(amount) * day for amount, day, _ in by_amount if amount), Decimal(0)),
+        run_targets=frozenset(target for target in in_run if target is not None),
+        run_untargeted=in_run.count(None),
+    )
+
+
+def history(agent_id: int, intent: Intent, now: datetime) -> History:
+    if not intent.action.needs_history:
+        return History()
+    earlier, in_last_hour = _earlier(agent_id, intent), Q(created_at__gt=now - HOUR)
+    counts = earlier.filter(created_at__gt=now - DAY).aggregate(
+        last_minute=Count("pk", filter=Q(created_at__gt=now - MINUTE)),
+        last_hour=Count("pk", filter=in_last_hour),
+        last_day=Count("*"),
+        denied_last_hour=Count("pk", filter=in_last_hour & Q(status=Status.DENIED)),
+        rejected_last_day=Count("pk", filter=Q(status=Status.REJECTED)),
+    )
+    touched = RequestTarget.objects.filter(
+        target__in=intent.targets, request__agent_id=agent_id, request__status=Status.EXECUTED
+    )
+    return History(
+        **counts,
+        action_before=earlier.filter(status=Status.EXECUTED).exists(),
+        target_before=bool(intent.targets) and touched.values("target").distinct().count() == len(intent.targets),
+    )
+
+
+def _earlier(agent_id: int, intent: Intent) -> QuerySet[Request]:
+    return Request.objects.filter(action=intent.action.id, agent_id=agent_id)

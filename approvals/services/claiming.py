@@ -1,0 +1,148 @@
+"""An executor takes an approval, for one use. Everything that the approval rested on is checked again."""
+
+from dataclasses import replace
+from typing import NoReturn
+
+from django.utils.translation import gettext as _
+
+from approvals import labels
+from approvals.domain.binding import StateVersion, same
+from approvals.domain.inputs import Claim
+from approvals.domain.lifecycle import Code, Status
+from approvals.models import Request
+from approvals.selectors.blocks import blocks_on, writes_executing_on
+from approvals.selectors.reviews import as_it_stands, is_approved, live_decisions
+from approvals.services.locking import locked
+from approvals.services.settling import settle
+from approvals.services.unit import Content, Unit
+from audit.actors import Actor, ActorKind
+from audit.events import Kind
+from audit.proof.canonical import sha256_hex
+from fourfold.base.errors import Refusal
+from policies import engine
+from policies.callers import Caller
+from policies.engine.tiers import Tier
+from policies.standing import Standing, standings
+
+_TOLD_BY_NAME = {Code.EXPIRED, Code.PAYLOAD_CHANGED, Code.STATE_CHANGED, Code.POLICY_CHANGED, Code.STANDING_LOST}
+
+
+class _HolderOverdue(Refusal):
+    """The target is held by a write whose receipt is overdue, and which nobody has settled."""
+
+    def __init__(self, holder: Request) -> None:
+        super().__init__("target_busy", _busy().detail, retry_after=1)
+        self.holder = holder
+
+
+def claim(request: Request, claim: Claim, actor: Actor) -> Request:
+    """The request, now executing for this attempt."""
+    if request.is_gateway and actor.kind is ActorKind.AGENT:
+        raise Refusal("not_approved", _("Fourfold runs this action itself. Wait for its result instead."))
+    while True:
+        try:
+            with locked(request) as (unit, fresh, caller):
+                take(unit, fresh, caller, claim, actor)
+        except _HolderOverdue as busy:
+            settle(busy.holder)  # It has locks of its own, which may not be taken out of order.
+        else:
+            return fresh
+
+
+def take(unit: Unit, request: Request, caller: Caller | None, claim: Claim, actor: Actor) -> None:
+    """Claim a locked and settled request, or raise. A pause or a busy target only refuses; the rest end the request."""
+    if request.status == Status.EXECUTING and holds(request, claim.attempt):
+        if not same(claim.arguments, request.payload.arguments):
+            raise Refusal(Code.PAYLOAD_CHANGED, labels.CODES[Code.PAYLOAD_CHANGED])
+        return
+    if request.status != Status.APPROVED or caller is None:
+        _refuse(unit, request, actor)
+    payload = request.payload
+    if sha256_hex(request.payload_text) != request.digest or not same(claim.arguments, payload.arguments):
+        _end(unit, request, Code.PAYLOAD_CHANGED, actor, given={"arguments": claim.arguments})
+    if not _stands(unit, request, caller):
+        _end(unit, request, Code.STANDING_LOST, actor)
+    _check_blocks(unit, request, actor)
+    if caller.is_paused(request.action):
+        raise Refusal("paused", _("An administrator has paused this. Claim it again once it is resumed."))
+    if request.is_bound:
+        for holder in writes_executing_on(payload.targets):
+            raise _HolderOverdue(holder) if holder.due_at and holder.due_at <= unit.now else _busy()
+    fresh = StateVersion.of(claim.state_version, claim.state)
+    if not payload.state_version.holds_for(fresh):
+        end_for_changed_state(unit, request, fresh, actor)
+        raise _refusal(request)
+    request.attempt_hash = sha256_hex(claim.attempt)
+    unit.move(request, Status.EXECUTING, actor, content={"digest": request.digest, "attempt": request.attempt_hash})
+
+
+def holds(request: Request, attempt: str) -> bool:
+    return request.attempt_hash == sha256_hex(attempt)
+
+
+def end_for_changed_state(unit: Unit, request: Request, fresh: StateVersion, actor: Actor) -> None:
+    versions = {"approved_state": request.payload.state_version.to_json(), "current_state": fresh.to_json()}
+    unit.move(request, Status.INVALIDATED, actor, Code.STATE_CHANGED, content=versions)
+
+
+def _stands(unit: Unit, request: Request, caller: Caller) -> bool:
+    """Whether the agent, the requester and each approver still have the standing that the approval rested on."""
+    automatic = Tier(request.tier).is_automatic
+    decisions = [] if automatic else live_decisions(request.id)
+    people = standings({request.requester_id or 0, *(decision.person_id or 0 for decision in decisions)}, unit.now)
+    requester = people.get(request.requester_id or 0)
+    if not caller.is_active or requester is None or _is_judged_more_strictly(request, requester, caller):
+        return False
+    approvals = [as_it_stands(request, decision, people) for decision in decisions]
+    return automatic or (all(approvals) and is_approved(request, approvals))
+
+
+def _is_judged_more_strictly(request: Request, requester: Standing, caller: Caller) -> bool:
+    """A change of the requester's roles or department matters if the policy would now ask for more."""
+    facts = request.facts
+    if facts.requester == requester.as_requester:
+        return False
+    then = engine.evaluate(caller.policy, facts)
+    now = engine.evaluate(caller.policy, replace(facts, requester=requester.as_requester))
+    if now.tier is Tier.DENY or now.tier.rank > then.tier.rank:
+        return True
+    return now.tier is then.tier and not set(now.quorums) <= set(then.quorums)
+
+
+def _check_blocks(unit: Unit, request: Request, actor: Actor) -> None:
+    blocks = blocks_on(request.action, request.effect_key, request.targets, request.run_id, unit.now)
+    if rejected := blocks.rejected or (Tier(request.tier).is_automatic and blocks.rejected_target):
+        _end(unit, request, Code.REJECTED_BEFORE, actor, {"because_of": rejected})
+    if blocks.unresolved:
+        _end(unit, request, Code.UNRESOLVED_BEFORE, actor, {"because_of": blocks.unresolved})
+
+
+def _end(
+    unit: Unit, request: Request, code: Code, actor: Actor, content: Content | None = None, given: Content | None = None
+) -> NoReturn:
+    unit.move(request, Status.INVALIDATED, actor, code, content=content, given=given)
+    raise _refusal(request)
+
+
+def _refuse(unit: Unit, request: Request, actor: Actor) -> NoReturn:
+    refusal = _refusal(request)
+    # Asking again while it waits is ordinary, and would flood the trail.
+    if request.status != Status.WAITING and not request._state.adding:
+        unit.record(request, Kind.REQUEST_CLAIM_REFUSED, actor, {"code": refusal.code})
+    raise refusal
+
+
+def _refusal(request: Request) -> Refusal:
+    if request.claimed_at:
+        return already_claimed()
+    if request.code in _TOLD_BY_NAME:
+        return Refusal(request.code, labels.CODES[request.code])
+    return Refusal("not_approved", labels.CODES.get(request.code) or _("This request is not approved."))
+
+
+def already_claimed() -> Refusal:
+    return Refusal("already_claimed", _("This request has been claimed already. Do not run the tool."))
+
+
+def _busy() -> Refusal:
+    return Refusal("target_busy", _("Another write on this target is executing. Claim again shortly."), retry_after=1)

@@ -1,0 +1,138 @@
+"""A person approves, rejects, asks for changes, or takes their approval back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from approvals import labels
+from approvals.domain.access import Ability
+from approvals.domain.inputs import Ballot
+from approvals.domain.lifecycle import Choice, Code, Status
+from approvals.models import Decision, Request
+from approvals.selectors.access import abilities, is_reviewer, usable_grants
+from approvals.selectors.reviews import as_it_stands, is_approved, live_decisions
+from approvals.services.clock import apply_clock, invalidate_twins
+from approvals.services.locking import locked
+from approvals.services.permitting import not_found, permit, require_words
+from approvals.services.unit import Unit
+from audit.actors import POLICY, Actor
+from audit.events import Kind
+from audit.models import Event
+from fourfold.base import rows
+from fourfold.base.errors import Refusal
+from policies.models import Person
+from policies.standing import Standing, standings
+
+
+def decide(request: Request, person: Person, ballot: Ballot) -> Request:
+    with locked(request) as (unit, request, _caller):
+        decisions = live_decisions(request.id)
+        people = standings({person.pk, *(decision.person_id or 0 for decision in decisions)}, unit.now)
+        standing = _check_reviewer(request, people.get(person.pk), decisions)
+        _check_ballot(unit, request, ballot)
+        decision = _store(unit, request, standing, ballot)
+        actor, content, given = standing.as_actor, _describe(request, decision), {"comment": ballot.comment}
+        match ballot.verdict:
+            case Choice.APPROVE:
+                unit.record(request, Kind.DECISION_APPROVED, actor, content, given)
+                approvals = {id(one): as_it_stands(request, one, people) for one in [*decisions, decision]}
+                # A claim needs every approver to have their standing, so one who has lost it leaves the count here.
+                for lapsed in (one for one in decisions if approvals[id(one)] is None):
+                    _take_back(unit, request, lapsed, POLICY, Code.STANDING_LOST)
+                if is_approved(request, approvals.values()):
+                    unit.move(request, Status.APPROVED, POLICY, content={"digest": request.digest})
+            case Choice.REJECT:
+                request.block_until = unit.now + request.terms.retry_block
+                request.target_rows.update(rejected=True)
+                content["block_until"] = request.block_until
+                unit.move(request, Status.REJECTED, actor, Code.REJECTED, content=content, given=given)
+                invalidate_twins(unit, request)
+            case Choice.REQUEST_CHANGES:
+                kind, code = Kind.REQUEST_CHANGES_REQUESTED, Code.CHANGES_REQUESTED
+                unit.move(request, Status.CANCELLED, actor, code, kind=kind, content=content, given=given)
+    return request
+
+
+def withdraw(request: Request, person: Person) -> Request:
+    """Take an approval back before the claim. Without its quorum the request waits again, to the same deadline."""
+    with locked(request) as (unit, request, _caller):
+        decisions = live_decisions(request.id)
+        standing = permit(request, person, Ability.WITHDRAW, unit.now, decisions)
+        [own] = (decision for decision in decisions if decision.person_id == person.pk)
+        _take_back(unit, request, own, standing.as_actor)
+        others = [decision for decision in decisions if decision is not own]
+        people = standings({decision.person_id or 0 for decision in others}, unit.now)
+        still_approved = is_approved(request, (as_it_stands(request, other, people) for other in others))
+        if request.status == Status.APPROVED and not still_approved:
+            unit.move(request, Status.WAITING, POLICY, kind=Kind.REQUEST_REOPENED)
+            apply_clock(unit, request)
+    return request
+
+
+def _check_reviewer(request: Request, standing: Standing | None, decisions: Sequence[Decision]) -> Standing:
+    if standing is None or Ability.READ not in abilities(request, standing, decisions):
+        raise not_found()
+    if not is_reviewer(request, standing):
+        if standing.id == request.requester_id:
+            raise Refusal("not_eligible", _("You cannot decide a request that was made for you."), status=403)
+        raise Refusal("not_eligible", _("You hold no role that may decide this request."), status=403)
+    if request.status == Status.EXPIRED:
+        raise Refusal("expired", labels.CODES[Code.EXPIRED])
+    if any(decision.person_id == standing.id for decision in decisions):
+        raise Refusal("already_decided", _("You have already decided this request."))
+    if request.status != Status.WAITING:
+        raise Refusal("not_waiting", _("This request is no longer waiting for a decision."))
+    return standing
+
+
+def _check_ballot(unit: Unit, request: Request, ballot: Ballot) -> None:
+    if ballot.digest != request.digest:
+        raise Refusal("digest_mismatch", _("What you saw is not what this request would run. Read it again."))
+    if ballot.verdict != Choice.APPROVE:
+        require_words(ballot.comment, "$.comment", _("Say why, so that the agent and the requester know what to do."))
+        return
+    within, since = request.terms.fresh_auth, ballot.authenticated_at
+    if within is not None and (since is None or unit.now - since > within):
+        raise Refusal("fresh_auth_required", _("Confirm who you are again before you approve this."), status=403)
+
+
+def _store(unit: Unit, request: Request, standing: Standing, ballot: Ballot) -> Decision:
+    decision = Decision(
+        request_id=request.id,
+        person_id=standing.id,
+        person_name=standing.name,
+        verdict=ballot.verdict,
+        comment=ballot.comment,
+        grants=usable_grants(request, standing),
+        revealed=bool(request.terms.sensitive) and _has_revealed(request, standing),
+        opened_at=ballot.opened_at,
+        at=unit.now,
+    )
+    rows.insert([decision])
+    return decision
+
+
+def _has_revealed(request: Request, standing: Standing) -> bool:
+    return Event.objects.filter(request_id=request.id, kind=Kind.REQUEST_REVEALED, actor_id=str(standing.id)).exists()
+
+
+def _describe(request: Request, decision: Decision) -> dict[str, Any]:
+    authority = [
+        {"role": role} if holder == decision.person_id else {"role": role, "covering_for": f"person:{holder}"}
+        for role, holder in decision.grants
+    ]
+    return {
+        "verdict": decision.verdict,
+        "digest": request.digest,
+        "authority": authority,
+        "revealed": decision.revealed,
+        "opened_at": decision.opened_at,
+    }
+
+
+def _take_back(unit: Unit, request: Request, decision: Decision, actor: Actor, code: Code | None = None) -> None:
+    decision.withdrawn_at = unit.now
+    decision.save(update_fields=["withdrawn_at"])
+    content = {"reviewer": f"person:{decision.person_id}", **({"code": code} if code else {})}
+    unit.record(request, Kind.DECISION_WITHDRAWN, actor, content)

@@ -1,0 +1,136 @@
+"""Turns a judged proposal into a request, with the first two events of its chain."""
+
+import secrets
+from dataclasses import asdict
+from uuid import UUID
+
+from approvals.domain.binding import Payload, StateVersion
+from approvals.domain.lifecycle import Status
+from approvals.domain.terms import Terms
+from approvals.domain.undo import PerRecord
+from approvals.models import Request
+from approvals.models.requests import pack_roles
+from approvals.services.preparing import Draft
+from approvals.services.unit import Unit
+from audit.actors import POLICY, Actor
+from audit.events import Kind
+from audit.proof.canonical import sha256_hex
+from audit.proof.leaves import timestamp
+from fourfold.base.ids import uuid7
+from policies.engine.tiers import Tier
+from policies.engine.verdict import Intent, Verdict
+
+
+def open_request(unit: Unit, draft: Draft, verdict: Verdict, earlier: UUID | None, actor: Actor) -> Request:
+    """`earlier` is the rejected or unresolved request that bore on the verdict."""
+    request = _build(unit, draft, verdict, earlier)
+    payload = request.payload
+    proposed = {
+        "action": request.action,
+        "agent": payload.agent,
+        "requester": request.requester_name,
+        "digest": request.digest,
+        "undoes": payload.undoes,
+    }
+    given = {
+        **request.story,
+        "payload": request.payload_text,
+        "arguments": payload.arguments,
+        "state": request.state,
+        "targets": payload.targets,
+        "workflow": request.workflow,
+        "run_id": request.run_id,
+    }
+    unit.record(request, Kind.REQUEST_PROPOSED, actor, proposed, given)
+
+    tier = verdict.tier
+    status = Status.DENIED if tier is Tier.DENY else Status.APPROVED if tier.is_automatic else Status.WAITING
+    if status is Status.WAITING:
+        request.expires_at = unit.now + request.terms.first_period
+    judged = {
+        "policy": {"id": payload.policy_id, "version": payload.policy_version, "hash": payload.policy_hash},
+        "tier": tier,
+        "rule": verdict.rule,
+        "reason": str(verdict.reason),
+        "risk": verdict.risk,
+        "checks": request.findings["checks"],
+        "quorums": [{"roles": quorum.roles, "people": quorum.people} for quorum in verdict.quorums],
+        "expires_at": request.expires_at,
+    }
+    unit.move(request, status, POLICY, content=judged | {"because_of": earlier} if earlier else judged)
+    return request
+
+
+def _build(unit: Unit, draft: Draft, verdict: Verdict, earlier: UUID | None) -> Request:
+    proposal, facts, action, policy = draft.proposal, draft.facts, draft.action, draft.caller.policy
+    intent = draft.outcome if isinstance(draft.outcome, Intent) else None
+    request_id, terms = uuid7(), Terms.of(verdict, action)
+    payload = Payload(
+        request_id=str(request_id),
+        salt=secrets.token_hex(16),
+        action=proposal.action,
+        arguments=proposal.arguments,
+        targets=intent.targets if intent else proposal.targets,
+        state_version=StateVersion.of(draft.state_version, facts.state),
+        policy_id=policy.id,
+        policy_version=policy.version,
+        policy_hash=policy.hash,
+        agent=draft.caller.name,
+        credential=action.inventory.credential if action else "",
+        requester=facts.requester.name,
+        idempotency_key=proposal.idempotency_key,
+        decide_by=timestamp(unit.now + terms.longest_wait),
+        undoes=str(draft.undoes.id) if draft.undoes else None,
+    )
+    text = payload.to_text()
+    request = Request(
+        id=request_id,
+        created_at=unit.now,
+        agent_id=draft.caller.agent_id,
+        requester_id=draft.requester.id if draft.requester else None,
+        requester_name=payload.requester,
+        action=proposal.action,
+        target=payload.targets[0] if payload.targets else "",
+        target_count=len(payload.targets),
+        run_id=proposal.run_id,
+        workflow=proposal.workflow,
+        idempotency_key=proposal.idempotency_key,
+        undoes_id=payload.undoes,
+        payload_text=text,
+        digest=sha256_hex(text),
+        state=facts.state,
+        story={
+            "reason": proposal.reason,
+            "evidence": proposal.evidence,
+            "provenance": proposal.provenance,
+            "risk_level": proposal.risk_level,
+            "targets": proposal.targets,
+        },
+        policy_version_id=draft.caller.version_id,
+        tier=verdict.tier,
+        rule=verdict.rule,
+        risk=verdict.risk,
+        summary=intent.summary if intent else "",
+        findings={
+            "reason": verdict.reason.to_json(),
+            "risk_reasons": [reason.to_json() for reason in verdict.risk_reasons],
+            "checks": {check.name: check.passed for check in verdict.checks},
+            "changes": [
+                [change.path, change.value, change.sensitive, isinstance(change.value, PerRecord)]
+                for change in (intent.changes if intent else ())
+            ],
+            "requester": asdict(facts.requester),
+            "now": facts.now.isoformat(),
+            "earlier": str(earlier) if earlier else None,
+        },
+        terms_json=terms.to_json(),
+        owner_role=action.inventory.owner if action else policy.owner,
+        effect_key=intent.effect_key if intent else "",
+        amount="" if intent is None or intent.amount is None else str(intent.amount),
+        is_write=bool(action and action.is_write),
+        is_gateway=bool(action and action.operation),
+        is_bound=payload.state_version.binds,
+        audience=pack_roles(role for quorum in verdict.quorums for role in quorum.roles),
+    )
+    request.payload, request.terms = payload, terms
+    return request

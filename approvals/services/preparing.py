@@ -1,0 +1,107 @@
+"""The part of judging a proposal that needs no lock: who asks, what state the target is in, and what it would do."""
+
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.translation import gettext_noop
+
+from approvals.domain.inputs import Proposal
+from approvals.domain.undo import reversal
+from approvals.models import Request
+from approvals.operations import gateway
+from audit.proof.canonical import sha256_hex
+from fourfold.base.errors import Refusal
+from fourfold.base.messages import Message
+from policies import engine
+from policies.callers import Caller
+from policies.engine.facts import Facts, Requester
+from policies.engine.model import Action
+from policies.engine.verdict import Intent, Verdict
+from policies.standing import Standing, find_requester
+
+_UNKNOWN_REQUESTER = Message(gettext_noop("The requester is not an active person or service account."))
+_NOT_PINNED = Message(gettext_noop("This key may not act for that requester."))
+_PAUSED = Message(gettext_noop("An administrator has paused this. Do not try again until it is resumed."))
+_STATE_GIVEN = Message(gettext_noop("Fourfold reads this action's state itself. Leave out state and state_version."))
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A proposal on its way to becoming a request."""
+
+    caller: Caller
+    proposal: Proposal
+    requester: Standing | None
+    action: Action | None
+    facts: Facts
+    state_version: str | None
+    outcome: Intent | Verdict  # A verdict at this stage is a denial.
+    undoes: Request | None = None
+
+
+def requester_of(caller: Caller, proposal: Proposal) -> Standing | None:
+    if proposal.requester is not None:
+        return find_requester(proposal.requester)
+    return find_requester(caller.pinned_to[0]) if len(caller.pinned_to) == 1 else None
+
+
+def prepare(caller: Caller, proposal: Proposal, undoes: Request | None = None) -> Draft:
+    """Call this outside any transaction: for a gateway action it reads from the other system."""
+    requester, action = requester_of(caller, proposal), caller.policy.actions.get(proposal.action)
+    facts = Facts(
+        action=proposal.action,
+        args=proposal.arguments,
+        requester=requester.as_requester if requester else Requester(proposal.requester or ""),
+        agent=caller.name,
+        now=timezone.now(),
+        state=proposal.state,
+        targets=proposal.targets,
+        workflow=proposal.workflow,
+        run_id=proposal.run_id,
+        provenance=proposal.provenance,
+        risk_level=proposal.risk_level,
+        has_evidence=bool(proposal.evidence),
+        secret=settings.SECRET_KEY.encode(),
+    )
+    version = proposal.state_version
+    denial = _denial_at_the_door(caller, proposal, requester)
+    if denial is None and action and action.operation:
+        denial = _screen_for_gateway(caller, facts, version)
+        if denial is None:
+            try:
+                # An undo reads the rows that the original did, whoever asks for it.
+                reading = gateway.read_state(action, undoes.facts if undoes else facts, undo=undoes is not None)
+            except Refusal as refusal:
+                if refusal.status == HTTPStatus.SERVICE_UNAVAILABLE:
+                    raise
+                denial = engine.deny(refusal.code, Message(refusal.detail))
+            else:
+                # The agent's word for the target is no evidence of what the operation will touch.
+                facts, version = replace(facts, state=reading.state, targets=reading.targets), reading.version or None
+    outcome = denial or (_prepare_undo(caller, facts, undoes) if undoes else engine.prepare(caller.policy, facts))
+    return Draft(caller, proposal, requester, action, facts, version, outcome, undoes)
+
+
+def _denial_at_the_door(caller: Caller, proposal: Proposal, requester: Standing | None) -> Verdict | None:
+    if not caller.may_act_for(requester.id if requester else None):
+        return engine.deny("unknown_requester", _NOT_PINNED)
+    if requester is None:
+        return engine.deny("unknown_requester", _UNKNOWN_REQUESTER)
+    return engine.deny("paused", _PAUSED) if caller.is_paused(proposal.action) else None
+
+
+def _screen_for_gateway(caller: Caller, facts: Facts, state_version: str | None) -> Verdict | None:
+    if facts.state is not None or state_version is not None:
+        return engine.deny("invalid_arguments", _STATE_GIVEN)
+    return engine.screen(caller.policy, facts)
+
+
+def _prepare_undo(caller: Caller, facts: Facts, original: Request) -> Intent | Verdict:
+    """An undo gets the review that the original called for, so the rules see what they saw then."""
+    intent = engine.prepare(caller.policy, replace(original.facts, now=facts.now))
+    if isinstance(intent, Verdict):
+        return intent
+    changes = reversal(original.changes, original.state, original.targets)
+    return replace(intent, changes=changes, effect_key=sha256_hex(f"undo {original.id}"))

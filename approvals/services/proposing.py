@@ -1,0 +1,131 @@
+"""An agent proposes an action, and the policy denies it, allows it or sends it to people."""
+
+from contextlib import suppress
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from approvals.domain.access import Ability
+from approvals.domain.inputs import Claim, Proposal
+from approvals.domain.lifecycle import Status
+from approvals.models import Request
+from approvals.selectors import past
+from approvals.selectors.blocks import blocks_on, rejection_comment
+from approvals.services import claiming, intake
+from approvals.services.clock import apply_clock
+from approvals.services.locking import effect_locks
+from approvals.services.opening import open_request
+from approvals.services.permitting import permit
+from approvals.services.preparing import Draft, prepare
+from approvals.services.repeating import find_by_key, repeat
+from approvals.services.unit import KeyTaken, Unit
+from audit.actors import Actor
+from fourfold.base import locks
+from fourfold.base.errors import Refusal
+from fourfold.base.locks import Lock, Scope
+from fourfold.base.messages import Message
+from policies import engine
+from policies.callers import Caller, caller_for
+from policies.engine.facts import Past
+from policies.engine.tiers import Tier
+from policies.engine.verdict import Intent, Verdict
+from policies.models import Person
+
+_REJECTED = gettext_noop("A reviewer rejected the same effect, and said: “%(comment)s”")
+_UNRESOLVED = gettext_noop(
+    "The same effect was tried in request %(id)s, and a person has yet to find out how it ended."
+)
+
+
+class Proposed(NamedTuple):
+    request: Request
+    created: bool
+    claimed: bool
+
+
+def propose(caller: Caller, proposal: Proposal) -> Proposed:
+    # Most keys are new, so the insert finds out. Only a gateway action is too dear to judge for nothing.
+    action = caller.policy.actions.get(proposal.action)
+    earlier = find_by_key(caller, proposal) if action and action.operation else None
+    if earlier is None:
+        try:
+            request = _store(prepare(caller, proposal), caller.as_actor)
+        except (KeyTaken, Refusal):
+            if (earlier := find_by_key(caller, proposal)) is None:
+                raise
+        else:
+            return Proposed(request, True, request.status == Status.EXECUTING)
+    request, claimed = repeat(earlier, caller, proposal)
+    return Proposed(request, False, claimed)
+
+
+def propose_undo(original: Request, person: Person) -> Request:
+    """A person asks to undo an executed gateway action. That is a new request of theirs, under the same review."""
+    standing = permit(original, person, Ability.UNDO, timezone.now())
+    caller = caller_for(original.agent_id)
+    action = caller.policy.actions.get(original.action)
+    if not (action and action.operation and action.operation.compensate) or original.undoes_id:
+        raise Refusal("cannot_undo", _("The policy has no way to undo this."))
+    undos = list(original.undone_by.values_list("reserved", flat=True))
+    proposal = Proposal(
+        original.action,
+        standing.name,
+        original.payload.arguments,
+        # Of two people who ask at once, one finds the key taken.
+        idempotency_key=f"undo/{original.id}/{len(undos)}",
+        run_id=original.run_id,
+        workflow=original.workflow,
+    )
+    with suppress(KeyTaken):
+        if not any(undos):
+            return _store(prepare(caller, proposal, original), standing.as_actor)
+    raise Refusal("already_undone", _("Somebody has already asked to undo this."))
+
+
+def _store(draft: Draft, actor: Actor) -> Request:
+    intent, attempt = draft.outcome, draft.proposal.claim
+    with transaction.atomic():
+        if isinstance(intent, Intent):
+            locks.acquire(_locks(draft, intent))
+        unit = Unit()
+        verdict, earlier = _judge(unit, draft, intent) if isinstance(intent, Intent) else (intent, None)
+        will_wait = not (verdict.tier.is_automatic or verdict.tier is Tier.DENY)
+        intake.admit(draft.caller.agent_id, unit.now, will_wait=will_wait)
+        request = open_request(unit, draft, verdict, earlier, actor)
+        if attempt and request.status == Status.APPROVED and not request.is_gateway:
+            # The directory was read before the locks were taken, and a claim may rely only on what it says now.
+            caller = caller_for(request.agent_id)
+            apply_clock(unit, request, caller.version_id)
+            claim = Claim(attempt, draft.proposal.arguments, draft.facts.state, draft.state_version)
+            with suppress(Refusal):
+                claiming.take(unit, request, caller, claim, actor)
+        unit.flush()
+    return request
+
+
+def _locks(draft: Draft, intent: Intent) -> list[Lock]:
+    action = intent.action
+    will_write = bool(draft.proposal.claim) and action.is_write and action.tier.is_automatic
+    wanted = [locks.RELY_ON_AUTHORITY, *effect_locks(intent.effect_key, intent.targets, shared=not will_write)]
+    if action.needs_usage or action.needs_history:
+        wanted.append(Lock(Scope.LIMITS, f"{draft.caller.agent_id} {action.id}"))
+    return wanted
+
+
+def _judge(unit: Unit, draft: Draft, intent: Intent) -> tuple[Verdict, UUID | None]:
+    """The verdict, and the earlier request that bore on it."""
+    blocks = blocks_on(intent.action.id, intent.effect_key, intent.targets, intent.facts.run_id, unit.now)
+    if blocks.rejected:
+        reason = Message(_REJECTED, {"comment": rejection_comment(blocks.rejected)})
+        return engine.deny("rejected_before", reason), blocks.rejected
+    if blocks.unresolved:
+        return engine.deny("unresolved_before", Message(_UNRESOLVED, {"id": str(blocks.unresolved)})), blocks.unresolved
+    agent_id = draft.caller.agent_id
+    known = Past(
+        past.usage(agent_id, intent, unit.now), past.history(agent_id, intent, unit.now), bool(blocks.rejected_target)
+    )
+    return engine.judge(intent, known), blocks.rejected_target

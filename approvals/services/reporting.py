@@ -1,0 +1,68 @@
+"""The executor says what happened, and that is compared with what was approved."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from approvals.domain.binding import same
+from approvals.domain.inputs import Receipt
+from approvals.domain.lifecycle import Status
+from approvals.domain.verification import Expected, assess
+from approvals.models import Request
+from approvals.services.claiming import already_claimed, holds
+from approvals.services.clock import invalidate_neighbours
+from approvals.services.locking import locked
+from approvals.services.unit import Unit
+from audit.actors import Actor
+from audit.events import Kind
+from fourfold.base.errors import Refusal
+
+
+def report(request: Request, receipt: Receipt, actor: Actor) -> Request:
+    with locked(request) as (unit, request, _caller):
+        if not request.claimed_at:
+            raise Refusal("not_claimed", _("This request has not been claimed, so it can have no receipt."))
+        if not holds(request, receipt.attempt):
+            raise already_claimed()
+        if request.erased_at:
+            raise Refusal("erased", _("This request's content has been erased, and nothing more can be added."))
+        if request.status == Status.EXECUTING:
+            _conclude(unit, request, receipt, actor)
+        else:
+            _keep_late(unit, request, receipt, actor)
+    return request
+
+
+def _conclude(unit: Unit, request: Request, receipt: Receipt, actor: Actor) -> None:
+    expected = Expected(
+        request.targets, request.state, request.changes, request.is_write, request.terms.receipt_required
+    )
+    finding = assess(expected, receipt)
+    found = {"compared": finding.compared, "mismatched": finding.mismatched}
+    request.verification, request.result = finding.verification or "", receipt.result
+    request.report = {"outcome": receipt.outcome, **_evidence(receipt), **found}
+    content = {"outcome": receipt.outcome, "verification": finding.verification, **found}
+    given = _evidence(receipt) | ({} if receipt.result is None else {"result": receipt.result})
+    unit.move(request, finding.status, actor, finding.code, content=content, given=given)
+    invalidate_neighbours(unit, request)
+
+
+def _keep_late(unit: Unit, request: Request, receipt: Receipt, actor: Actor) -> None:
+    """A receipt after the end changes no status, and is kept for whoever looks into the request."""
+    told, kept = {"outcome": receipt.outcome, **_evidence(receipt)}, request.report or {}
+    if _repeats(kept, told):
+        return
+    if not _repeats(kept.get("late", {}), told):
+        request.report = {**kept, "late": told}
+        unit.change(request, Kind.REQUEST_LATE_RECEIPT, actor, {"outcome": receipt.outcome}, _evidence(receipt))
+    if "outcome" in kept and request.status != Status.NEEDS_ATTENTION and kept["outcome"] != "unknown":
+        raise Refusal("receipt_conflict", _("This request ended with another receipt. This one is kept beside it."))
+
+
+def _evidence(receipt: Receipt) -> dict[str, Any]:
+    return {"receipt": receipt.receipt, "state_after": receipt.state_after}
+
+
+def _repeats(kept: Mapping[str, Any], told: Mapping[str, Any]) -> bool:
+    return same({name: kept.get(name) for name in told}, told)

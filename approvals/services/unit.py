@@ -1,0 +1,132 @@
+"""The changes of one transaction. A request changes only through here, so it never changes without its event."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from approvals.domain.lifecycle import OPEN, Code, Status, can_move, may_have_effect
+from approvals.models import Notice, Request, RequestTarget, Topic
+from approvals.operations import gateway
+from audit.actors import Actor
+from audit.events import Kind
+from audit.recorder import Entry, record_all
+from fourfold.base import rows
+
+Content = Mapping[str, Any]
+
+_CHANGING = (
+    *("status", "code", "audience", "reserved", "due_at", "expires_at", "escalated_at", "approved_at", "execute_by"),
+    *("claimed_at", "ended_at", "repeated_at", "block_until", "attempt_hash", "verification", "report", "result"),
+)
+_ON_REACHING = {
+    Status.DENIED: Kind.REQUEST_DENIED,
+    Status.WAITING: Kind.REQUEST_QUEUED,
+    Status.APPROVED: Kind.REQUEST_APPROVED,
+    Status.REJECTED: Kind.REQUEST_REJECTED,
+    Status.EXPIRED: Kind.REQUEST_EXPIRED,
+    Status.CANCELLED: Kind.REQUEST_CANCELLED,
+    Status.INVALIDATED: Kind.REQUEST_INVALIDATED,
+    Status.EXECUTING: Kind.REQUEST_CLAIMED,
+    Status.EXECUTED: Kind.REQUEST_EXECUTED,
+    Status.FAILED: Kind.REQUEST_FAILED,
+    Status.NEEDS_ATTENTION: Kind.REQUEST_NEEDS_ATTENTION,
+}
+
+
+class KeyTaken(Exception):
+    """This agent already has a request with this idempotency key."""
+
+
+class Unit:
+    """Make one after taking the locks, as it reads the clock, and flush it before the transaction ends."""
+
+    def __init__(self) -> None:
+        self.now = timezone.now()
+        self._changed: dict[UUID, Request] = {}
+        self._entries: list[Entry] = []
+        self._notices: list[Notice] = []
+
+    def record(
+        self, request: Request, kind: Kind, actor: Actor, content: Content | None = None, given: Content | None = None
+    ) -> None:
+        """Add an event. `given` is the part of its content that came from outside, and may hold sensitive values."""
+        shown, withheld = given or {}, None
+        if given and request.terms.sensitive:
+            shown, withheld = _redacted(request, given), given
+        self._entries.append(Entry(kind, actor, request.id, "", {**(content or {}), **shown}, withheld, self.now))
+
+    def change(
+        self, request: Request, kind: Kind, actor: Actor, content: Content | None = None, given: Content | None = None
+    ) -> None:
+        """Store what has been set on the request, with the event that tells of it."""
+        self._changed[request.id] = request
+        self.record(request, kind, actor, content, given)
+
+    def move(
+        self,
+        request: Request,
+        status: Status,
+        actor: Actor,
+        code: Code | None = None,
+        *,
+        kind: Kind | None = None,
+        content: Content | None = None,
+        given: Content | None = None,
+    ) -> None:
+        if not can_move(Status(request.status) if request.status else None, status):
+            raise AssertionError(f"A request cannot go from {request.status} to {status}.")
+        request.status, request.code, request.reserved = status, code or "", may_have_effect(status, code)
+        request.due_at = self._start_clock(request, status)
+        request.ended_at = None if status in OPEN else self.now
+        said = {"status": status, **({"code": code} if code else {}), **(content or {})}
+        self.change(request, kind or _ON_REACHING[status], actor, said, given)
+        if status in (Status.WAITING, Status.NEEDS_ATTENTION):
+            self.notify(request, Topic.WAITING if status is Status.WAITING else Topic.NEEDS_ATTENTION)
+        if status is Status.APPROVED and request.is_gateway:
+            transaction.on_commit(partial(gateway.dispatch, request.id))
+
+    def notify(self, request: Request, topic: Topic) -> None:
+        self._notices.append(Notice(request_id=request.id, topic=topic, created_at=self.now))
+
+    def flush(self) -> None:
+        for request in self._changed.values():
+            if request._state.adding:
+                _insert(request)
+            else:
+                rows.update(request, _CHANGING)
+        rows.insert(self._notices)
+        record_all(self._entries)
+
+    def _start_clock(self, request: Request, status: Status) -> datetime | None:
+        timing = request.terms.timing
+        match status:
+            case Status.WAITING:
+                request.approved_at = request.execute_by = None
+                return request.expires_at
+            case Status.APPROVED:
+                request.approved_at, request.execute_by = self.now, self.now + timing.execute
+                return request.execute_by
+            case Status.EXECUTING:
+                request.claimed_at = self.now
+                return self.now + timing.receipt
+        return None
+
+
+def _insert(request: Request) -> None:
+    if not rows.insert([request], unless_duplicate=True):
+        raise KeyTaken
+    if request.target_count:
+        until = request.decide_by + request.terms.timing.execute
+        rows.insert([RequestTarget(request_id=request.id, target=name, open_until=until) for name in request.targets])
+
+
+def _redacted(request: Request, given: Content) -> Content:
+    redactor = request.redactor
+    shaped = {"arguments": redactor.arguments, **dict.fromkeys(("state", "state_after", "result"), redactor.state)}
+    # With its values masked, the payload would no longer be the text that the digest covers.
+    return {name: shaped.get(name, redactor.anything)(value) for name, value in given.items() if name != "payload"}
