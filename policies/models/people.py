@@ -34,7 +34,7 @@ def time_zones() -> list[tuple[str, str]]:
     return [(name, name.replace("_", " ")) for name in sorted(zoneinfo.available_timezones() - {"localtime"})]
 
 
-class FoldedUsername(models.TextField):  # type: ignore[type-arg]
+class FoldedUsername(models.TextField):
     def pre_save(self, model_instance: Any, add: bool) -> str:
         setattr(model_instance, self.attname, folded := fold(model_instance.username))
         return folded

@@ -11,7 +11,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from policies.models import Person
+from policies.models import Person, Role
 from policies.models.people import languages, time_zones
 
 
@@ -22,7 +22,8 @@ def _password(label: Any, autocomplete: str, help_text: Any = "") -> forms.CharF
 
 class Form(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
 
 
 class SignInForm(LoginForm):  # type: ignore[misc]
@@ -81,8 +82,8 @@ class PreferencesForm(Form):
 
 
 class CoverForm(Form):
-    role = forms.ModelChoiceField(None, label=_("Role"), empty_label=None)
-    receiver = forms.ModelChoiceField(None, label=_("Covered by"), empty_label=_("Choose a colleague"))
+    role = forms.ModelChoiceField(Role.objects.none(), label=_("Role"), empty_label=None)
+    receiver = forms.ModelChoiceField(Person.objects.none(), label=_("Covered by"), empty_label=_("Choose a colleague"))
     first_day = forms.DateField(label=_("First day"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
     last_day = forms.DateField(label=_("Last day"), widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
 

@@ -105,7 +105,7 @@ def _issue(person: Person, lasts: timedelta) -> Link:
     return Link(person, f"{settings.BASE_URL}{reverse('choose_password')}?token={token}", now + lasts)
 
 
-def _mail(link: Link, kind: str, language: str) -> bool:
+def _mail(link: Link, kind: str, language: str | None) -> bool:
     if not (settings.MAIL_ENABLED and link.person.email):
         return False
     with translation.override(link.person.language or language):

@@ -122,3 +122,11 @@ def test_a_mistake_gets_one_line_and_changes_nothing(run, bot, ana, line, messag
         run(line)
     assert "\n" not in str(error.value)
     assert (whole_trail(), Agent.objects.count(), Pause.objects.count()) == (before, 1, 0)
+
+
+def test_invite_prints_a_link_and_unlock_clears_a_lockout(run, ana, client):
+    assert client.get(run("user invite ana")).status_code == 200
+    for _ in range(5):
+        client.post("/accounts/login/", {"login": "ana", "password": "wrong"})
+    run("user unlock ana --remove-second-factors")
+    assert client.post("/accounts/login/", {"login": "ana", "password": PASSWORD}).status_code == 302

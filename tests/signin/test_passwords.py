@@ -1,11 +1,13 @@
 import pytest
+from django.contrib.auth import get_user
 from django.test import Client
 from django.utils import timezone
 
 from policies import services
 from policies.models import Attempt
 from policies.signin import lockout
-from policies.signin.freshness import reauthenticate_url
+from policies.signin.freshness import authenticated_at, reauthenticate_url
+from policies.signin.sessions import SessionStore
 from tests.directory.support import OPERATOR, PASSWORD, kinds, last
 from tests.signin.support import enter, proved_at, who
 from tests.support.race import race
@@ -153,3 +155,18 @@ def test_a_session_ends_by_a_post_or_after_twelve_hours(client, wait):
     enter(client)
     wait(hours=13)
     assert who(client) is None
+
+
+def test_knowing_who_is_there_and_how_fresh_takes_two_queries(client, rf, django_assert_num_queries):
+    enter(client)
+    request = rf.get("/")
+    request.session = SessionStore(client.session.session_key)
+    with django_assert_num_queries(2):
+        request.user = get_user(request)
+        assert (request.user.username, bool(authenticated_at(request))) == ("ana", True)
+
+
+@pytest.mark.parametrize("key", ["madeupbythebrowser", r'"with\000a-nul-in-it"'])
+def test_a_session_key_from_the_browser_is_never_taken_up(client, key):
+    answer = client.post("/accounts/login/", {"login": "ana", "password": PASSWORD}, HTTP_COOKIE=f"sessionid={key}")
+    assert len(answer.cookies["sessionid"].value) == 32
