@@ -14,7 +14,7 @@ from django.db import connections as databases
 
 from fourfold.base.messages import gettext_noop
 
-from .outcomes import Overdue, Unreachable
+from .outcomes import Trouble, Unclear, Unreachable
 
 T = TypeVar("T")
 
@@ -28,12 +28,8 @@ _lock = threading.Lock()
 _abandoned: Counter[str] = Counter()
 
 
-def overdue(seconds: float) -> Overdue:
-    return Overdue(gettext_noop("There was no answer within %(seconds)s seconds."), seconds=f"{seconds:g}")
-
-
 def within(seconds: float, lane: str, step: Callable[[], T]) -> T:
-    """Do the step in a thread of its own. Past the time, leave it behind and raise `Overdue`."""
+    """Do the step in a thread of its own. Past the time, leave it behind. It raises nothing but `Trouble`."""
     if _abandoned[lane] >= MAX_ABANDONED:
         raise Unreachable(gettext_noop("Earlier calls to this connection are still hanging."))
     future: Future[T] = Future()
@@ -47,14 +43,16 @@ def within(seconds: float, lane: str, step: Callable[[], T]) -> T:
         return future.result()
     _count(lane, +1)
     future.add_done_callback(lambda _: _count(lane, -1))
-    raise overdue(seconds)
+    raise Unclear(gettext_noop("There was no answer within %(seconds)s seconds."), seconds=f"{seconds:g}")
 
 
 def _do(step: Callable[[], T], future: Future[T]) -> None:
     try:
         future.set_result(step())
-    except Exception as error:
-        future.set_exception(error)
+    except Trouble as trouble:
+        future.set_exception(trouble)
+    except BaseException as error:  # Its text may quote a secret, so only its type goes on.
+        future.set_exception(Unclear(gettext_noop("It ended with %(cause)s."), cause=type(error).__name__))
     finally:
         databases.close_all()  # A user's function may have opened one.
 

@@ -14,7 +14,8 @@ from policies.engine.model import Action
 from .kinds import driver_class
 from .outcomes import Reading, Trouble, Unreachable
 from .plans import run_job
-from .reading import read
+from .reading import lane_of, read
+from .sharing import turn_to_read
 
 __all__ = ["Reading", "dispatch", "read_state"]
 
@@ -25,7 +26,8 @@ def read_state(action: Action, facts: Facts, *, undo: bool = False) -> Reading:
     """The state for a proposal. It also refuses arguments that could not be sent, before anybody reviews them."""
     operation = action.operation
     try:
-        reading = read(action, facts)
+        with turn_to_read(lane_of(operation)):
+            reading = read(action, facts)
         if undo:  # The run may have deleted its target.
             return reading
         if operation.read and not reading.state:

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
+from approvals.domain.inputs import Outcome
 from fourfold.base.messages import Message
 
 
@@ -17,21 +17,11 @@ class Reading:
     targets: tuple[str, ...] = ()
 
 
-class Ending(StrEnum):
-    """The outcomes of a receipt."""
-
-    SUCCEEDED = "succeeded"
-    FAILED = "failed"
-    PARTIAL = "partial"
-    UNKNOWN = "unknown"
-    NOT_EXECUTED = "not_executed"
-
-
 @dataclass(frozen=True, slots=True)
 class Effect:
     """How a run or a compensation went."""
 
-    ending: Ending
+    outcome: Outcome
     problem: Message | None = None
     receipt: Mapping[str, Any] = field(default_factory=dict)  # Kept in the trail.
     output: Any = None  # What the system gave back. Only `returns` and `compensate` see it.
@@ -59,5 +49,5 @@ class Unreachable(Trouble):
     code = "connection_failed"
 
 
-class Overdue(Unreachable):
-    """The step began, and did not end in time."""
+class Unclear(Unreachable):
+    """The step began, and nobody knows how far it got."""

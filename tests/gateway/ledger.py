@@ -21,6 +21,8 @@ def pay(call):
         raise Partial({"entry": 41})
     if memo == "crash":
         raise RuntimeError(call.connection)
+    if memo == "exit":
+        raise SystemExit(call.connection)
     if memo == "hang":
         release.wait(60)
     return {"entry": 42, "internal": "not for the agent"}

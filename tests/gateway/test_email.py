@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given
 
-from approvals.operations.outcomes import Ending
+from approvals.domain.inputs import Outcome
 from fourfold.base.errors import Refusal
 from tests.gateway import servers
 from tests.gateway.direct import action_of, any_text, run, with_shared_server
@@ -66,13 +66,13 @@ def test_a_value_that_is_more_than_a_value_is_refused_at_proposal(mailbox, args)
 
 def test_a_server_that_accepts_some_recipients_gives_a_partial_result(mailbox):
     effect = send(to=["ana@example.com", "nobody@example.com"])
-    assert (effect.ending, effect.receipt["accepted"]) == (Ending.PARTIAL, ["ana@example.com"])
+    assert (effect.outcome, effect.receipt["accepted"]) == (Outcome.PARTIAL, ["ana@example.com"])
     assert effect.receipt["refused"] == [{"address": "nobody@example.com", "code": 550}]
 
 
-@pytest.mark.parametrize(("to", "ending"), [("nobody", Ending.FAILED), ("hangup", Ending.UNKNOWN)])
-def test_only_a_refusal_is_a_certain_failure(mailbox, to, ending):
-    assert send(to=f"{to}@example.com").ending is ending
+@pytest.mark.parametrize(("to", "outcome"), [("nobody", Outcome.FAILED), ("hangup", Outcome.UNKNOWN)])
+def test_only_a_refusal_is_a_certain_failure(mailbox, to, outcome):
+    assert send(to=f"{to}@example.com").outcome is outcome
 
 
 def test_a_password_is_sent_only_over_tls_to_a_trusted_server(tmp_path, monkeypatch):
@@ -94,9 +94,9 @@ def test_a_password_is_sent_only_over_tls_to_a_trusted_server(tmp_path, monkeypa
     with servers.mailbox(tls_context=context, authenticator=sign_in) as box:
         for scheme in ("smtp", "smtp+tls"):
             monkeypatch.setenv("FOURFOLD_CONNECTION_MAIL", f"{scheme}://me:p%40ss@127.0.0.1:{box.port}")
-            assert (send().ending, passwords) == (Ending.NOT_EXECUTED, [])
+            assert (send().outcome, passwords) == (Outcome.NOT_EXECUTED, [])
         monkeypatch.setenv("SSL_CERT_FILE", str(pem))
-        assert (send().ending, passwords) == (Ending.SUCCEEDED, [b"p@ss"])
+        assert (send().outcome, passwords) == (Outcome.SUCCEEDED, [b"p@ss"])
 
 
 @pytest.mark.parametrize("place", ["to", "subject", "body", "filename", "text", "content_type"])
@@ -112,7 +112,7 @@ def test_any_text_arrives_as_it_is_or_is_refused(mailbox, place):
         args = USUAL | {"files": [file]}
         (file if place in file else args)[place] = given
         try:
-            assert run(action, **args).ending is Ending.SUCCEEDED
+            assert run(action, **args).outcome is Outcome.SUCCEEDED
         except Refusal:
             assert not mailbox.received
             assert place not in {"body", "text"} or "\0" in text

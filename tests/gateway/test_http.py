@@ -6,8 +6,8 @@ from urllib.parse import parse_qs, unquote
 import pytest
 from hypothesis import given
 
+from approvals.domain.inputs import Outcome
 from approvals.operations.gateway import read_state
-from approvals.operations.outcomes import Ending
 from fourfold.base.errors import Refusal
 from tests.gateway.direct import action_of, any_text, facts_of, run, with_shared_server
 
@@ -32,7 +32,7 @@ def denial(order=7):
 
 
 def test_a_write_carries_the_guard_the_key_and_the_credential(shop):
-    assert cancel().ending is Ending.SUCCEEDED
+    assert cancel().outcome is Outcome.SUCCEEDED
     [call] = shop.writes()
     assert (call.target, shop.order["status"]) == ("/api/orders/7", "cancelled")
     assert [call.headers[name] for name in ("If-Match", "Idempotency-Key", "Authorization")] == [
@@ -54,16 +54,16 @@ def test_a_credential_can_be_a_named_header_or_a_password(shop, monkeypatch):
 
 def test_a_resource_changed_after_the_last_check_is_not_overwritten(shop):
     effect = cancel(lambda: setattr(shop, "version", 2))
-    assert (effect.ending, shop.order["status"]) == (Ending.NOT_EXECUTED, "open")
+    assert (effect.outcome, shop.order["status"]) == (Outcome.NOT_EXECUTED, "open")
 
 
 @pytest.mark.parametrize(
-    ("status", "ending"),
+    ("status", "outcome"),
     [(204, "succeeded"), (207, "partial"), (303, "unknown"), (307, "failed"), (422, "failed"), (500, "unknown")],
 )
-def test_the_status_decides_the_outcome_and_no_redirect_is_followed(shop, status, ending):
+def test_the_status_decides_the_outcome_and_no_redirect_is_followed(shop, status, outcome):
     shop.script["PATCH"] = lambda call: call.answer(status, Location=f"{shop.url}/elsewhere")
-    assert cancel().ending == ending
+    assert cancel().outcome == outcome
     assert [call.target for call in shop.seen] == ["/api/orders/7"] * 2
 
 
@@ -94,13 +94,13 @@ def test_an_answer_that_trickles_is_an_unknown_outcome(shop):
 
     shop.script["PATCH"] = trickle
     operation = {key: value for key, value in SET_STATUS.items() if key != "read"} | {"timeout_seconds": 1}
-    assert run(action_of(operation), id=7, status="x").ending is Ending.UNKNOWN
+    assert run(action_of(operation), id=7, status="x").outcome is Outcome.UNKNOWN
 
 
 def test_a_second_call_that_fails_makes_a_partial_run(shop):
     shop.script["POST"] = lambda call: call.answer(409)
     effect = cancel(run=[PATCH, {"method": "POST", "path": "/refunds"}])
-    assert (effect.ending, [call["status"] for call in effect.receipt["calls"]]) == (Ending.PARTIAL, [200, 409])
+    assert (effect.outcome, [call["status"] for call in effect.receipt["calls"]]) == (Outcome.PARTIAL, [200, 409])
     assert [call.headers["Idempotency-Key"] for call in shop.writes()] == ["key-1", "key-1-2"]
 
 

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 
+from approvals.domain.inputs import Outcome
 from approvals.operations import deadlines
-from approvals.operations.outcomes import Ending
 from fourfold.base.errors import Refusal
 from tests.gateway.direct import action_of, any_text, run, with_shared_server
 from tests.support.server import eventually
@@ -24,25 +24,27 @@ def test_a_function_gets_its_params_the_reviewed_state_and_the_connection(ledger
     assert "ledger-password" not in repr(call)
 
 
-@pytest.mark.parametrize(("memo", "ending"), [("refuse", "failed"), ("half", "partial"), ("crash", "unknown")])
-def test_the_exception_decides_the_outcome_and_shows_no_secret(ledger, memo, ending):
+@pytest.mark.parametrize(
+    ("memo", "outcome"), [("refuse", "failed"), ("half", "partial"), ("crash", "unknown"), ("exit", "unknown")]
+)
+def test_the_exception_decides_the_outcome_and_shows_no_secret(ledger, memo, outcome):
     effect = run(action_of(PAY), memo=memo)
-    assert effect.ending == ending
+    assert effect.outcome == outcome
     assert "ledger-password" not in repr(effect)
 
 
 @pytest.mark.parametrize("name", ["tests.gateway.ledger:pay", "tests.gateway.ledger.pay", "ledger.later"])
 def test_only_a_registered_ordinary_function_runs(ledger, name):
-    assert (run(action_of(PAY | {"run": name}), memo="rent").ending, ledger.calls) == (Ending.NOT_EXECUTED, [])
+    assert (run(action_of(PAY | {"run": name}), memo="rent").outcome, ledger.calls) == (Outcome.NOT_EXECUTED, [])
 
 
 def test_a_function_that_hangs_is_unknown_and_cannot_pile_up_threads(ledger, monkeypatch):
     monkeypatch.setattr(deadlines, "GRACE", 0)
     monkeypatch.setattr(deadlines, "MAX_ABANDONED", 1)
     action = action_of({key: value for key, value in PAY.items() if key != "read"} | {"timeout_seconds": 0.3})
-    assert [run(action, memo="hang").ending for _ in range(2)] == [Ending.UNKNOWN, Ending.NOT_EXECUTED]
+    assert [run(action, memo="hang").outcome for _ in range(2)] == [Outcome.UNKNOWN, Outcome.NOT_EXECUTED]
     ledger.release.set()
-    eventually(lambda: run(action, memo="rent").ending is Ending.SUCCEEDED)
+    eventually(lambda: run(action, memo="rent").outcome is Outcome.SUCCEEDED)
 
 
 def test_any_text_arrives_as_it_is_or_is_refused(ledger):

@@ -4,8 +4,8 @@ import pytest
 import sqlalchemy as sa
 from hypothesis import given
 
+from approvals.domain.inputs import Outcome
 from approvals.operations.gateway import read_state
-from approvals.operations.outcomes import Ending
 from fourfold.base.errors import Refusal
 from tests.gateway.direct import action_of, any_text, facts_of, run, with_shared_server
 from tests.support.server import eventually
@@ -66,7 +66,7 @@ def test_a_row_of_another_department_is_not_found(crm):
 
 def test_a_row_changed_after_the_last_check_is_not_overwritten(crm):
     effect = run(sql(), lambda: crm("UPDATE customers SET status = 'paused' WHERE id = 1"), id=1, status="closed")
-    assert (effect.ending, crm.statuses()[0]) == (Ending.NOT_EXECUTED, "paused")
+    assert (effect.outcome, crm.statuses()[0]) == (Outcome.NOT_EXECUTED, "paused")
 
 
 @pytest.mark.parametrize(("column", "status"), [("status", "paused"), ("name", "closed")])
@@ -92,7 +92,7 @@ def test_a_change_committed_while_the_guard_waits_stops_the_write_only_if_it_was
 @pytest.mark.parametrize("start", ["", "WITH one AS (SELECT 1) "])
 def test_a_write_to_more_rows_than_were_reviewed_is_rolled_back(crm, start):
     effect = run(sql(run=start + "UPDATE customers SET status = :status"), id=1, status="closed")
-    assert (effect.ending, effect.receipt) == (Ending.NOT_EXECUTED, {"rows_reviewed": 1, "rows_touched": [3]})
+    assert (effect.outcome, effect.receipt) == (Outcome.NOT_EXECUTED, {"rows_reviewed": 1, "rows_touched": [3]})
     assert crm.statuses() == ["trial", "active", "trial"]
 
 
@@ -103,7 +103,7 @@ def test_a_write_to_more_rows_than_were_reviewed_is_rolled_back(crm, start):
 )
 def test_several_statements_happen_together_or_not_at_all(crm, second):
     effect = run(sql(run=[SET_STATUS["run"], second]), id=1, status="closed")
-    assert (effect.ending, crm.statuses()[0]) == (Ending.NOT_EXECUTED, "trial")
+    assert (effect.outcome, crm.statuses()[0]) == (Outcome.NOT_EXECUTED, "trial")
     assert "birch" not in str(effect.problem)
 
 
@@ -111,7 +111,7 @@ def test_a_read_and_an_observe_query_cannot_write(crm):
     only_on_postgresql(crm)
     crm("CREATE OR REPLACE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM customers RETURNING id'")
     assert "25006" in denial(sql(read="SELECT wipe()"), id=1, status="x").detail
-    assert run(sql("observe", read=None, run="SELECT wipe()")).ending is Ending.NOT_EXECUTED
+    assert run(sql("observe", read=None, run="SELECT wipe()")).outcome is Outcome.NOT_EXECUTED
     assert len(crm.statuses()) == 3
 
 
@@ -119,12 +119,12 @@ def test_a_read_that_cannot_be_locked_is_refused_before_review_unless_unguarded(
     only_on_postgresql(crm)
     count = "SELECT count(*) AS total FROM customers"
     assert "FOR UPDATE" in denial(sql(read=count), id=1, status="x").detail
-    assert run(sql(read=count, guard=False), id=1, status="x").ending is Ending.SUCCEEDED
+    assert run(sql(read=count, guard=False), id=1, status="x").outcome is Outcome.SUCCEEDED
 
 
 def test_a_statement_is_stopped_at_the_timeout(crm):
     effect = run(sql("observe", read=None, run=ENDLESS, timeout_seconds=0.2))
-    assert (effect.ending, str(effect.problem)) == (Ending.NOT_EXECUTED, "The database took more than 0.2 seconds.")
+    assert (effect.outcome, str(effect.problem)) == (Outcome.NOT_EXECUTED, "The database took more than 0.2 seconds.")
 
 
 def test_a_query_fetches_no_more_than_it_returns(crm):
@@ -150,6 +150,12 @@ def test_column_types_become_json_without_losing_a_digit(crm):
     }
 
 
+def test_money_is_not_worked_out_in_floating_point(crm):
+    only_on_postgresql(crm)
+    action = sql("observe", params={"amount": "args.amount"}, read=None, run="SELECT 0.1 + :amount AS total")
+    assert run(action, amount=0.2).output == [{"total": 0.3}]
+
+
 def test_a_mistyped_sqlite_path_creates_no_file(tmp_path, monkeypatch):
     monkeypatch.setenv("FOURFOLD_CONNECTION_CRM", f"sqlite:///{tmp_path}/typo.sqlite3")
     assert denial(sql(), id=1, status="x").code == "connection_failed"
@@ -169,7 +175,7 @@ def test_any_text_is_stored_as_it_is_or_refused(crm):
         if "\0" in text:
             assert denial(action, status=text, others=[text]).code == "invalid_arguments"
         else:
-            assert run(action, status=text, others=["x", text]).ending is Ending.SUCCEEDED
+            assert run(action, status=text, others=["x", text]).outcome is Outcome.SUCCEEDED
             assert crm.statuses() == [text, "active", "trial"]
 
     check()

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from approvals.domain.inputs import Outcome
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Operation
 
 from ..connections import Connection
-from ..outcomes import Effect, Ending, Reading
+from ..outcomes import Effect, Reading
 
 Values = Mapping[str, Any]
 
 STATE_MOVED = Effect(
-    Ending.NOT_EXECUTED, Message(gettext_noop("The target changed at the last moment, so nothing was written."))
+    Outcome.NOT_EXECUTED, Message(gettext_noop("The target changed at the last moment, so nothing was written."))
 )
 
 

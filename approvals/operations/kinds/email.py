@@ -7,11 +7,12 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from email.utils import parseaddr
 from urllib.parse import unquote, urlsplit
 
+from approvals.domain.inputs import Outcome
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Mail
 
 from ..connections import malformed, no_answer
-from ..outcomes import Effect, Ending
+from ..outcomes import Effect
 from .base import Driver, Job, Values
 from .letters import write
 
@@ -51,9 +52,9 @@ class Email(Driver):
                 refused = server.sendmail(sender, letter.recipients, content)
             except (smtplib.SMTPRecipientsRefused, smtplib.SMTPSenderRefused, smtplib.SMTPDataError) as error:
                 problem = gettext_noop("The mail server refused the message (%(cause)s).")
-                return Effect(Ending.FAILED, Message(problem, {"cause": type(error).__name__}))
+                return Effect(Outcome.FAILED, Message(problem, {"cause": type(error).__name__}))
             except OSError as error:
-                return Effect(Ending.UNKNOWN, no_answer(error).message, {"message_id": message_id})
+                return Effect(Outcome.UNKNOWN, no_answer(error).message, {"message_id": message_id})
         receipt = {
             "message_id": message_id,
             "accepted": [address for address in letter.recipients if address not in refused],
@@ -62,8 +63,8 @@ class Email(Driver):
         }
         if refused:
             problem = gettext_noop("The mail server accepted only some of the recipients.")
-            return Effect(Ending.PARTIAL, Message(problem), receipt, receipt)
-        return Effect(Ending.SUCCEEDED, None, receipt, receipt)
+            return Effect(Outcome.PARTIAL, Message(problem), receipt, receipt)
+        return Effect(Outcome.SUCCEEDED, None, receipt, receipt)
 
     @contextmanager
     def _session(self) -> Iterator[smtplib.SMTP]:

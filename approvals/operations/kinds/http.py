@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import ssl
 import time
 from dataclasses import dataclass
@@ -11,15 +12,17 @@ from typing import Any
 
 import httpx
 
+from approvals.domain.inputs import Outcome
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import HttpCall
 
 from ..connections import malformed, no_answer
-from ..outcomes import Effect, Ending, Reading, Trouble, Unreachable
+from ..outcomes import Effect, Reading, Trouble, Unreachable
 from ..values import MAX_BYTES, plain, too_large
 from .base import STATE_MOVED, Driver, Job, Values
 from .http_values import body_of, target_of
 
+_HEADER_VALUE = re.compile(r"[ -~]{1,4096}")
 _STATUS = gettext_noop("The service answered with status %(status)s.")
 
 
@@ -53,7 +56,8 @@ class Http(Driver):
             return Reading({})
         if answer.status != 200:
             raise Unreachable(_STATUS, status=answer.status)
-        return Reading(self._parse(answer) or {}, plain(answer.etag, self._secrets()))
+        version = answer.etag if _HEADER_VALUE.fullmatch(answer.etag) else ""
+        return Reading(self._parse(answer) or {}, plain(version, self._secrets()))
 
     def perform(self, job: Job) -> Effect:
         for step, values in job.steps:
@@ -66,28 +70,30 @@ class Http(Driver):
             effect = self._call(step, values, headers, deadline)
             calls.append({"method": step.method, "path": step.path, **effect.receipt})
             outputs.append(effect.output)
-            if effect.ending is not Ending.SUCCEEDED:
+            if effect.outcome is not Outcome.SUCCEEDED:
                 break
-        stopped_midway = number > 0 and effect.ending in {Ending.FAILED, Ending.NOT_EXECUTED}
-        ending = Ending.PARTIAL if stopped_midway else effect.ending
-        return Effect(ending, effect.problem, {"calls": calls}, _merged(outputs))
+        stopped_midway = number > 0 and effect.outcome in {Outcome.FAILED, Outcome.NOT_EXECUTED}
+        outcome = Outcome.PARTIAL if stopped_midway else effect.outcome
+        return Effect(outcome, effect.problem, {"calls": calls}, _merged(outputs))
 
     def _call(self, step: HttpCall, values: Values, headers: dict[str, str], deadline: float) -> Effect:
         try:
             answer = self._send(step, values, headers, deadline)
         except Unreachable as trouble:
-            return Effect(Ending.UNKNOWN if isinstance(trouble, _Lost) else Ending.NOT_EXECUTED, trouble.message)
+            return Effect(Outcome.UNKNOWN if isinstance(trouble, _Lost) else Outcome.NOT_EXECUTED, trouble.message)
         receipt = {"status": answer.status}
         if answer.status == 412:
-            return Effect(STATE_MOVED.ending, STATE_MOVED.problem, receipt)
-        ending = _ending(answer.status)
-        if ending is not Ending.SUCCEEDED:
-            return Effect(ending, Message(_STATUS, {"status": answer.status}), receipt)
+            return Effect(STATE_MOVED.outcome, STATE_MOVED.problem, receipt)
+        outcome = _outcome(answer.status)
+        if outcome is not Outcome.SUCCEEDED:
+            return Effect(outcome, Message(_STATUS, {"status": answer.status}), receipt)
         try:
-            return Effect(ending, None, receipt, self._parse(answer))
+            return Effect(outcome, None, receipt, self._parse(answer))
         except Trouble as trouble:
             # A write has happened all the same. A query is nothing without its answer.
-            return Effect(Ending.FAILED if step.method == "GET" else ending, trouble.message, receipt)
+            if step.method == "GET" or self.read_only:
+                return Effect(Outcome.FAILED, trouble.message, receipt)
+            return Effect(outcome, trouble.message if self.operation.returns else None, receipt)
 
     def _deadline(self) -> float:
         return time.monotonic() + self.operation.timeout
@@ -103,6 +109,8 @@ class Http(Driver):
 
     def _credential(self) -> dict[str, str]:
         token, base = self.connection.token, self._base()
+        if token and not (_HEADER_VALUE.fullmatch(token) and re.fullmatch(r"[A-Za-z0-9_-]*", self.connection.header)):
+            raise Unreachable(gettext_noop("The connection's token, or its header's name, cannot be sent over HTTP."))
         if token:
             return {self.connection.header: token} if self.connection.header else {"Authorization": f"Bearer {token}"}
         if base.userinfo:
@@ -163,13 +171,13 @@ def _drain(response: httpx.Response, deadline: float) -> bytes | None:
     return bytes(body)
 
 
-def _ending(status: int) -> Ending:
+def _outcome(status: int) -> Outcome:
     if status == 207:
-        return Ending.PARTIAL
+        return Outcome.PARTIAL
     if 200 <= status < 300:
-        return Ending.SUCCEEDED
+        return Outcome.SUCCEEDED
     # A form handler redirects with 302 or 303 after doing the work, and a server's error may come after it too.
-    return Ending.UNKNOWN if status in {302, 303} or status >= 500 else Ending.FAILED
+    return Outcome.UNKNOWN if status in {302, 303} or status >= 500 else Outcome.FAILED
 
 
 def _merged(outputs: list[Any]) -> Any:

@@ -8,12 +8,13 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
 
+from approvals.domain.inputs import Outcome
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Function
 
 from ..connections import no_answer
 from ..functions import Call, Failed, Partial
-from ..outcomes import Effect, Ending, Reading, Trouble, Unreachable
+from ..outcomes import Effect, Reading, Trouble, Unreachable
 from ..values import plain
 from .base import Driver, Job, Values
 
@@ -61,15 +62,15 @@ class Python(Driver):
         try:
             output = function(self._call(values, job.seen.state, job.key))
         except Failed as failure:
-            return Effect(Ending.FAILED, Message(self._plain(str(failure))), receipt)
+            return Effect(Outcome.FAILED, Message(self._plain(str(failure))), receipt)
         except Partial as partial:
             done = self._kept(partial.result)
             problem = Message(gettext_noop("The function did only part of its work."))
-            return Effect(Ending.PARTIAL, problem, receipt | {"partial_result": done}, done)
+            return Effect(Outcome.PARTIAL, problem, receipt | {"partial_result": done}, done)
         except Exception as error:
             problem = Message(gettext_noop("The function raised %(cause)s."), {"cause": type(error).__name__})
-            return Effect(Ending.UNKNOWN, problem, receipt)
-        return Effect(Ending.SUCCEEDED, None, receipt, self._kept(output))
+            return Effect(Outcome.UNKNOWN, problem, receipt)
+        return Effect(Outcome.SUCCEEDED, None, receipt, self._kept(output))
 
     def _call(self, values: Values, state: Any, key: str) -> Call:
         connection = self.connection

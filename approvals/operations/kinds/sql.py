@@ -3,17 +3,19 @@
 import json
 import time
 from collections import Counter
+from decimal import Decimal
 from typing import Any
 
 import rfc8785
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
+from approvals.domain.inputs import Outcome
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Statement
 from policies.engine.operations.schema import MAX_ROWS
 
-from ..outcomes import BadValue, Effect, Ending, Reading, Trouble
+from ..outcomes import BadValue, Effect, Reading, Trouble
 from ..values import plain, same
 from .base import STATE_MOVED, Driver, Job, Values
 from .databases import code_of, explain, transaction
@@ -52,7 +54,7 @@ class Sql(Driver):
             try:
                 with transaction(self.connection, self.operation.timeout, read_only=self.read_only) as database:
                     effect = self._attempt(database, job)
-                    if effect.ending is not Ending.SUCCEEDED or self.read_only:
+                    if effect.outcome is not Outcome.SUCCEEDED or self.read_only:
                         return effect
                     if time.monotonic() > deadline:
                         raise Trouble(gettext_noop("The statements took too long, and were rolled back."))
@@ -107,15 +109,15 @@ class Sql(Driver):
 
 def _judge(touched: list[int], allowed: int, output: list[Any]) -> Effect:
     if not touched:
-        return Effect(Ending.SUCCEEDED, None, {"rows_found": len(output)}, output)
+        return Effect(Outcome.SUCCEEDED, None, {"rows_found": len(output)}, output)
     receipt = {"rows_reviewed": allowed, "rows_touched": touched}
     if max(touched) > allowed:
         problem = gettext_noop("The write was rolled back. Rows touched: %(touched)s. Rows reviewed: %(allowed)s.")
-        return Effect(Ending.NOT_EXECUTED, Message(problem, {"touched": max(touched), "allowed": allowed}), receipt)
+        return Effect(Outcome.NOT_EXECUTED, Message(problem, {"touched": max(touched), "allowed": allowed}), receipt)
     if not all(touched):
         problem = gettext_noop("A statement touched no row, so the write was rolled back.")
-        return Effect(Ending.NOT_EXECUTED, Message(problem), receipt)
-    return Effect(Ending.SUCCEEDED, None, receipt, output)
+        return Effect(Outcome.NOT_EXECUTED, Message(problem), receipt)
+    return Effect(Outcome.SUCCEEDED, None, receipt, output or None)
 
 
 def _commit(database: sa.Connection, effect: Effect) -> Effect:
@@ -125,7 +127,7 @@ def _commit(database: sa.Connection, effect: Effect) -> Effect:
         if code_of(error) and not error.connection_invalidated:
             raise  # The database itself said no, as to a deferred constraint.
         problem = gettext_noop("The connection was lost during the commit.")
-        return Effect(Ending.UNKNOWN, Message(problem), effect.receipt, effect.output)
+        return Effect(Outcome.UNKNOWN, Message(problem), effect.receipt, effect.output)
     return effect
 
 
@@ -133,23 +135,26 @@ def _execute(database: sa.Connection, step: Statement, values: Values, wrapper: 
     lists: list[sa.BindParameter[Any]] = [
         sa.bindparam(name, expanding=True, type_=sa.types.NullType()) for name in step.lists
     ]
-    return database.execute(sa.text(wrapper.format(step.text)).bindparams(*lists), _bind(step, values))
+    bound = _bind(step, values, exact=database.dialect.name == "postgresql")
+    return database.execute(sa.text(wrapper.format(step.text)).bindparams(*lists), bound)
 
 
-def _bind(step: Statement, values: Values) -> dict[str, Any]:
+def _bind(step: Statement, values: Values, *, exact: bool = False) -> dict[str, Any]:
     bound = {}
     for name in step.names:
         value = values[name]
         if name not in step.lists:
-            bound[name] = _scalar(value)
+            bound[name] = _scalar(value, exact)
         elif isinstance(value, list) and 0 < len(value) <= MAX_ROWS:
-            bound[name] = [_scalar(item) for item in value]
+            bound[name] = [_scalar(item, exact) for item in value]
         else:
             raise BadValue(gettext_noop("%(name)s must be a list of 1 to %(limit)s values."), name=name, limit=MAX_ROWS)
     return bound
 
 
-def _scalar(value: Any) -> Any:
+def _scalar(value: Any, exact: bool) -> Any:
+    if exact and isinstance(value, float):  # Or `balance - :amount` would be worked out in floating point.
+        return Decimal(repr(value))
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 

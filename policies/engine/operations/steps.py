@@ -14,11 +14,15 @@ from policies.engine.operations.templates import fill_text, names_in
 # ASCII only, with no quoting, and none of the `%` and `!` by which some servers route to another address.
 ADDRESS = re.compile(r"[\w#$&'*+/=^`{|}~-]+(\.[\w#$&'*+/=^`{|}~-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*", re.ASCII)
 
+_NOT_CODE = re.compile(
+    r"""(?P<comment>--[^\n]*|/\*.*?\*/)|\b[Ee]'(?:\\.|''|[^'\\])*'|'[^']*'|"[^"]*"|(?P<tag>\$\w*\$).*?(?P=tag)""",
+    re.DOTALL,
+)
 _BOUND = re.compile(r"(?<![:\w\\]):(\w+)(?!:)")  # What SQLAlchemy's text() takes for a parameter.
 _LIST = re.compile(r"\bIN\s+:(\w+)", re.IGNORECASE)
 _TABLE = re.compile(r'\b(?:FROM|INTO|UPDATE)\s+("?\w+"?(?:\."?\w+"?)?)', re.IGNORECASE)
 _PATH = re.compile(r"(/[A-Za-z0-9._~!$&'()*+,;=:@%-]*)+")
-_WRITES = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE"})
+_VERBS = frozenset({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"})
 
 
 class BadStep(Exception):
@@ -28,29 +32,36 @@ class BadStep(Exception):
 
 
 def statement(source: str) -> Statement:
-    import sqlparse  # Slow to import, and most policies hold no SQL.
-    from sqlparse import tokens
-
-    text = sqlparse.format(source, strip_comments=True).strip().removesuffix(";").strip()
-    words = list(sqlparse.lexer.tokenize(text))
-    if (tokens.Punctuation, ";") in words:
+    # SQLAlchemy would bind a :name even in a comment or in quotes, so the first go and the second are refused.
+    text = _NOT_CODE.sub(lambda match: " " if match["comment"] else match[0], source).strip().removesuffix(";").strip()
+    for quoted in _NOT_CODE.finditer(text):
+        if name := _BOUND.search(quoted[0]):
+            raise BadStep(gettext_noop("Take :%(name)s out of the quotes, and join text with ||."), name=name[1])
+    code = _NOT_CODE.sub("''", text)
+    if ";" in code:
         raise BadStep(gettext_noop("Write one statement here. To run several in one transaction, give a list."))
-    verb = str(sqlparse.parse(text)[0].get_type()) if text else ""
-    if verb != "SELECT" and verb not in _WRITES:
-        raise BadStep(gettext_noop("A statement must be a SELECT, INSERT, UPDATE, DELETE or MERGE."))
-    code = [(kind, word) for kind, word in words if kind not in tokens.Whitespace]
-    for (_, previous), (kind, word) in pairwise(code):
-        if previous == "(" and kind in tokens.DML and word.upper() in _WRITES:
-            raise BadStep(gettext_noop("The rows of a write inside WITH cannot be counted. Give a list of statements."))
-        if kind in tokens.String and (quoted := _BOUND.search(word)):
-            raise BadStep(gettext_noop("Take :%(name)s out of the quotes, and join text with ||."), name=quoted[1])
-    if cast := re.search(r"(?<![:\w\\]):(\w+)::", text):
+    if cast := re.search(r"(?<![:\w\\]):(\w+)::", code):
         raise BadStep(gettext_noop("Write CAST(:%(name)s AS type) to cast a parameter."), name=cast[1])
-    if bracketed := re.search(r"\bIN\s*\(\s*:(\w+)\s*\)", text, re.IGNORECASE):
+    if bracketed := re.search(r"\bIN\s*\(\s*:(\w+)\s*\)", code, re.IGNORECASE):
         raise BadStep(gettext_noop("Write IN :%(name)s, without brackets, to bind a list."), name=bracketed[1])
     table = _TABLE.search(text)
-    names, lists = frozenset(_BOUND.findall(text)), frozenset(_LIST.findall(text))
-    return Statement(text, names, lists, verb, table[1].replace('"', "") if table else "")
+    names, lists = frozenset(_BOUND.findall(code)), frozenset(_LIST.findall(code))
+    return Statement(text, names, lists, _verb(code), table[1].replace('"', "") if table else "")
+
+
+def _verb(code: str) -> str:
+    """What the statement does, which after WITH is the first verb outside brackets."""
+    words = re.findall(r"[()]|[:.]?\w+", code.upper())
+    depth, verbs = 0, []
+    for previous, word in pairwise(["", *words]):
+        depth += {"(": 1, ")": -1}.get(word, 0)
+        if word in _VERBS and depth == 0:
+            verbs.append(word)
+        elif word in _VERBS - {"SELECT"} and previous in {"(", ")"}:
+            raise BadStep(gettext_noop("The rows of a write inside WITH cannot be counted. Give a list of statements."))
+    if not verbs or words[0] not in {verbs[0], "WITH"}:
+        raise BadStep(gettext_noop("A statement must be a SELECT, INSERT, UPDATE, DELETE or MERGE."))
+    return verbs[0]
 
 
 def http_call(block: Mapping[str, Any]) -> HttpCall:

@@ -1,0 +1,53 @@
+"""What a stored request asks of the gateway."""
+
+from enum import StrEnum
+
+from approvals.models import Request
+from policies.callers import compiled
+from policies.engine.facts import Facts
+from policies.engine.model import Action
+from policies.engine.operations.model import OperationKind
+from policies.engine.tiers import Tier
+
+from .kinds.base import Job
+from .models import Run
+from .outcomes import Reading
+from .plans import compensation_job, run_job
+
+
+class Guard(StrEnum):
+    LOCK = "lock"
+    IF_MATCH = "if_match"
+    NONE = "none"
+
+
+def action_of(request: Request) -> Action:
+    """As the policy version in the digest has it."""
+    return compiled(request.payload.policy_hash).actions[request.action]
+
+
+def facts_of(request: Request) -> Facts:
+    """An undo binds the values of the request that it undoes, whoever asked for it."""
+    return (request.undoes or request).facts
+
+
+def job_of(request: Request) -> Job:
+    """What the request runs, guarded by the state that its reviewers saw. Raises `Trouble`."""
+    operation = action_of(request).operation
+    seen = Reading(request.state, request.payload.state_version.version or "")
+    if request.undoes_id is None:
+        return run_job(operation, request.facts, seen, str(request.id))
+    output = Run.objects.filter(request=request.undoes_id).values_list("output", flat=True).first()
+    return compensation_job(operation, facts_of(request), output, seen, str(request.id))
+
+
+def guard_of(request: Request) -> Guard:
+    action = action_of(request)
+    operation = action.operation
+    if not (operation.read and operation.guard) or action.tier is Tier.OBSERVE:
+        return Guard.NONE
+    if operation.kind is OperationKind.SQL:
+        return Guard.LOCK
+    first = (operation.compensate if request.undoes_id else operation.run)[0]
+    sends_version = operation.kind is OperationKind.HTTP and first.method != "GET"
+    return Guard.IF_MATCH if sends_version and request.payload.state_version.version else Guard.NONE
