@@ -55,7 +55,7 @@ def test_a_record_answers_every_field_that_a_policy_can_require(shop, path):
             "receipt": {"refund": "R-A1"},
             "state_after": {"refunded": 40},
         },
-        "verified_outcome": {"verification": "verified", "compared": request.report["compared"], "mismatched": []},
+        "verified_outcome": {"verification": "verified", "compared": ["refunded"], "mismatched": []},
     }
     assert (record["status"], record["targets"], record["digest"]) == ("executed", ["order/A1"], request.digest)
 

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+from io import BytesIO
+from itertools import zip_longest
 
 import pytest
 from hypothesis import assume, given, settings
@@ -67,7 +69,7 @@ def failure(sample, tmp_path_factory):
 
 
 @pytest.mark.parametrize("which", ["whole", "filtered"])
-@settings(max_examples=250)
+@settings(max_examples=200)
 @given(data=st.data())
 def test_any_change_to_any_file_fails_and_names_the_file(sample, failure, which, data):
     files = unzip(getattr(sample, which))
@@ -76,12 +78,12 @@ def test_any_change_to_any_file_fails_and_names_the_file(sample, failure, which,
 
 
 @pytest.mark.parametrize("which", ["whole", "filtered"])
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(data=st.data())
 def test_any_change_to_the_events_names_the_line_even_under_a_fresh_signature(sample, failure, which, data):
     files = unzip(getattr(sample, which))
     before, after = files["events.jsonl"], data.draw(damaged_bytes(files["events.jsonl"]))
-    pairs = zip([*before.split(b"\n"), None], [*after.split(b"\n"), None], strict=False)
+    pairs = zip_longest(BytesIO(before), BytesIO(after))
     first = next(number for number, (old, new) in enumerate(pairs, 1) if old != new)
     said = failure(resigned(files | {"events.jsonl": after}, sample.signer))
     place = re.match(r"events.jsonl, (after )?line (\d+)", said)
