@@ -96,9 +96,7 @@ def main():
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, options.waiters + 1000), hard))
     with Server(env={"FOURFOLD_MAX_OPEN_PER_AGENT": "0", "FOURFOLD_RATE_PER_MINUTE": "0"}) as server:
         cast = Cast(server)
-        other = Server("--only", "web")
-        other.env = server.env
-        with other:
+        with server.beside("--only", "web") as other:
             asyncio.run(measure(server, other, cast, options))
 
 

@@ -1,4 +1,5 @@
 import json
+import resource
 import signal
 import socket
 import subprocess
@@ -135,6 +136,24 @@ def test_connections_that_postgresql_dropped_are_replaced_unseen(server, cast):
     assert {cast.propose("look", order=number)["status"] for number in range(10)} == {"approved"}
     request = cast.propose("hurry", order=5)
     eventually(lambda: stored_status(server, request) == "expired")
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux, to limit another process")
+def test_a_disk_that_takes_no_more_answers_503_until_there_is_room(server, cast):
+    if server.env.get("DATABASE_URL"):
+        pytest.skip("the disk in question would be PostgreSQL's")
+    web, proposal = server.pids()["web-1"], {"action": "look", "requester": "ana"}
+    before = server.sql("SELECT count(*) FROM approvals_request")
+    usual = resource.prlimit(web, resource.RLIMIT_FSIZE)
+    resource.prlimit(web, resource.RLIMIT_FSIZE, (0, usual[1]))
+    try:
+        answer = cast.agent.post("/requests", json=proposal)
+    finally:
+        resource.prlimit(web, resource.RLIMIT_FSIZE, usual)
+    assert answer.status_code == 503
+    assert "Retry-After" in answer.headers
+    assert server.sql("SELECT count(*) FROM approvals_request") == before
+    assert cast.agent.post("/requests", json=proposal).status_code == 201
 
 
 def test_sigterm_answers_waiting_agents_and_stops_every_part(server, cast):

@@ -54,9 +54,7 @@ def test_the_deadline_wakes_the_agent_with_beat_stopped(cast):
 
 
 def test_a_decision_in_another_process_wakes_the_agent(server, cast):
-    other = Server("--only", "web")
-    other.env = server.env
-    with other:
+    with server.beside("--only", "web") as other:
         request = cast.propose(order=3)
         with ThreadPoolExecutor() as pool:
             waiting = pool.submit(cast.wait, request)

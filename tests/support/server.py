@@ -11,6 +11,7 @@ import atexit
 import functools
 import os
 import re
+import secrets
 import shutil
 import signal
 import socket
@@ -42,8 +43,11 @@ def eventually(condition, seconds=90, what="the condition"):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """From below the range that the system hands out, where some client could take it before it is used."""
+    while True:
+        port = 10_000 + secrets.randbelow(20_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Installation:
@@ -178,6 +182,12 @@ class Server(Installation):
         """Send SIGTERM, wait, and return the exit code."""
         self.process.terminate()
         return self.process.wait(120)
+
+    def beside(self, *arguments):
+        """Another server on the same data folder, database and broker, as on a second host."""
+        other = Server(*arguments, env={"DATABASE_URL": "", "REDIS_URL": ""}, empty=True)
+        other.env = self.env
+        return other
 
     def restart(self):
         self.stop()
