@@ -11,6 +11,7 @@ from oidc_provider_mock import run_server_in_thread
 from fourfold.settings import signin
 from policies import services
 from policies.models import Person
+from policies.signin import identities
 from policies.signin.freshness import reauthenticate_url
 from tests.directory.support import OPERATOR, events, last, role_names
 from tests.signin.support import add_app, code, enter, proved_at, who
@@ -168,3 +169,18 @@ def test_when_the_provider_is_down_the_page_says_so_and_passwords_work(client, a
 def test_a_bad_setting_stops_the_start_and_is_named(settings, monkeypatch, name, value):
     with pytest.raises(ImproperlyConfigured, match=f"FOURFOLD_OIDC_{name}"):
         configure(settings, monkeypatch, **{name: value})
+
+
+def test_a_trusted_address_links_unless_the_provider_calls_it_unverified(client, arrive, ana, settings):
+    settings.OIDC_TRUST_EMAIL, settings.OIDC_AUDITOR_GROUP = True, "Audit"
+    assert "no group" in arrive(client, email=ana.email, email_verified=False).text
+    arrive(client, email=ana.email, groups=["Audit"])
+    assert (who(client), Person.objects.get().is_auditor) == ("ana", True)
+
+
+def test_after_unlinking_a_person_can_be_linked_to_a_new_subject(client, arrive, ana):
+    arrive(Client(), **VERIFIED)
+    identities.unlink(ana, actor=OPERATOR)
+    assert last("person.credentials") == {"person": "ana", "method": "openid", "change": "removed"}
+    arrive(client, "s2", **VERIFIED)
+    assert who(client) == "ana"
