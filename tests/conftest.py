@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 hypothesis.load_profile("seeded")
 
-pytest_plugins = ["tests.support.browser", "tests.support.selection"]
+pytest_plugins = ["tests.support.browser", "tests.support.selection", "tests.support.world"]
 
 
 @pytest.fixture(scope="session", autouse=True)

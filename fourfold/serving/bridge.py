@@ -4,7 +4,6 @@ import asyncio
 import io
 import json
 from collections.abc import Awaitable, Callable
-from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote_from_bytes
 
@@ -68,14 +67,8 @@ def call(handler: WSGIHandler, scope: Scope, body: bytes) -> Answer:
 
 
 def problem(refusal: Refusal) -> Answer:
-    document = {
-        "type": "about:blank",
-        "title": HTTPStatus(refusal.status).phrase,
-        "status": refusal.status,
-        "code": refusal.code,
-        "detail": refusal.detail,
-    }
-    return Answer(refusal.status, [(b"content-type", b"application/problem+json")], json.dumps(document).encode())
+    body = json.dumps(refusal.to_problem()).encode()
+    return Answer(refusal.status, [(b"content-type", b"application/problem+json")], body)
 
 
 async def respond(send: Send, answer: Answer) -> None:

@@ -8,7 +8,6 @@ from .tasks import *
 from .mail import *
 from .processes import *
 from .signin import *
-from .gateway import *
 from .evidence import *
 from .notifications import *
 from .logs import *

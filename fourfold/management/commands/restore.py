@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from audit.actors import operator
+from fourfold.backups.restore import restore
+from fourfold.base.commands import FourfoldCommand
+
+
+class Command(FourfoldCommand):
+    help = "Restore a backup, into SQLite or PostgreSQL. No approval from before it can then be claimed."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE.zip", help="made by `fourfold backup`")
+        parser.add_argument("--replace", action="store_true", help="set aside the database that is here now")
+
+    def needs_data(self, options: dict[str, Any]) -> bool:
+        return False
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        done = restore(Path(options["file"]).expanduser(), operator(), replace=options["replace"])
+        say = self.stdout.write
+        say(f"Restored the backup of {done.manifest.taken_at}.")
+        say(f"Open requests that were ended, since they may have run after it: {done.voided:,}.")
+        if done.gap.lost:
+            say(f"Sealed events that came after the backup and are lost: {done.gap.lost:,}. The trail records the gap.")
+        for place in done.set_aside:
+            say(f"What was here before is in {place}. Remove it when you no longer need it.")
+        say("Later changes are undone: revoke keys, remove people, pause and erase again where you had since.")

@@ -1,1 +1,0 @@
-"""Connections for gateway operations."""
