@@ -7,6 +7,7 @@ from typing import Any
 
 from policies.engine.shell import Part, split_command
 
+MAX_PARTS = 200
 MAX_WORDS = 1000
 
 _DIRECTORIES = ("cwd", "directory", "workdir")
@@ -16,6 +17,11 @@ _DIRECTORIES = ("cwd", "directory", "workdir")
 class Step:
     part: Part
     resolved: str  # The program's full path, if the tool's wrapper reported it.
+
+    @property
+    def has_more(self) -> bool:
+        """Whether its text holds something besides its words, such as a redirection."""
+        return self.part.text != " ".join((self.part.executable, *self.part.arguments))
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +38,7 @@ def as_command(arguments: Mapping[str, Any], state: Any) -> Invocation | None:
     match arguments.get(name):
         case str(text) if text:
             command = split_command(text)
-            parts, understood = command.parts, command.understood
+            parts, understood = (command.parts, command.understood) if len(command.parts) <= MAX_PARTS else ((), False)
         case list(words) if 0 < len(words) <= MAX_WORDS and all(isinstance(word, str) for word in words):
             text = shlex.join(words)
             parts, understood = (Part(text, words[0], tuple(words[1:]), "", plain=True),), True

@@ -8,13 +8,15 @@ from uuid import UUID
 
 from django.db.models import Count, Q
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from approvals import labels, selectors
+from approvals.domain.inputs import Outcome
 from approvals.domain.lifecycle import Status
 from approvals.models import Request, RequestTarget
 from approvals.operations.journal import Step
 from approvals.web.content import Content
-from approvals.web.queues import LISTED
+from approvals.web.queues import as_rows
 from audit import selectors as trail
 from audit.actors import ActorKind
 from audit.events import Kind
@@ -24,6 +26,13 @@ from policies.standing import Standing
 SHOWN = 5
 _SEARCHED = 200  # The latest requests on a target, of which a reader may be allowed only some.
 _REPEATING = (Kind.REQUEST_CLAIM_REFUSED, Kind.REQUEST_REPEATED, Kind.GATEWAY_STEP)
+_OUTCOMES = {
+    Outcome.SUCCEEDED: gettext_lazy("Reported as a success"),
+    Outcome.FAILED: gettext_lazy("Reported as a failure"),
+    Outcome.PARTIAL: gettext_lazy("Reported as partly done"),
+    Outcome.UNKNOWN: gettext_lazy("Reported as unknown"),
+    Outcome.NOT_EXECUTED: gettext_lazy("Reported as not run"),
+}
 _TONES: dict[str, str] = {
     **dict.fromkeys((Kind.DECISION_APPROVED, Kind.REQUEST_APPROVED, Kind.REQUEST_EXECUTED), "good"),
     **dict.fromkeys((Kind.REQUEST_DENIED, Kind.REQUEST_REJECTED, Kind.REQUEST_FAILED), "bad"),
@@ -81,7 +90,7 @@ def receipts(content: Content) -> list[dict[str, Any]]:
     return [
         {
             "is_late": told is not report,
-            "outcome": told["outcome"],
+            "outcome": _OUTCOMES[told["outcome"]],
             "receipt": content.scrub(told.get("receipt")),
             "state_after": content.scrub_state(told.get("state_after")),
             "result": content.scrub_state(content.request.result) if told is report else None,
@@ -101,7 +110,7 @@ def _checks(told: Mapping[str, Any]) -> list[tuple[str, bool]]:
 def earlier(request: Request, standing: Standing) -> Earlier:
     """Only what the reader may read, but for the rejection on which the policy's own answer rested."""
     before = selectors.readable(standing).filter(created_at__lte=request.created_at).exclude(pk=request.pk)
-    before = before.only(*LISTED).order_by("-created_at", "-pk")
+    before = before.order_by("-created_at", "-pk")
     in_run = before.filter(run_id=request.run_id) if request.run_id else before.none()
     targets = RequestTarget.objects.filter(target__in=request.targets).order_by("-open_until").values("request_id")
     rejected = before.filter(status=Status.REJECTED).values("pk")
@@ -112,4 +121,4 @@ def earlier(request: Request, standing: Standing) -> Earlier:
         which |= Q(request_id=cause)
     rejections = Event.objects.filter(which, kind=Kind.REQUEST_REJECTED).order_by("-pk")
     on_target = before.filter(pk__in=targets[:_SEARCHED])
-    return Earlier(list(in_run[:SHOWN]), list(on_target[:SHOWN]), trail.read(rejections[:SHOWN]))
+    return Earlier(list(as_rows(in_run)[:SHOWN]), list(as_rows(on_target)[:SHOWN]), trail.read(rejections[:SHOWN]))

@@ -48,7 +48,7 @@ def value(item: Any) -> SafeString:
         text = said(item, one_line="\n" not in item)
         return format_html("<q>{}</q>", text) if _READS_AS_JSON.fullmatch(item) else text
     text = json.dumps(item, ensure_ascii=False)
-    if _INLINE < len(text) <= _INDENTED:
+    if _INLINE < len(text) <= _INDENTED and _is_nested(item):
         text = json.dumps(item, ensure_ascii=False, indent=2)
     return format_html('<code class="literal">{}</code>', said(text))
 
@@ -59,6 +59,11 @@ def path(steps: Path) -> SafeString:
         return format_html('<span class="absent">{}</span>', _("the rest"))
     parts = (value(step) if step == "" else said(str(step), one_line=True) for step in steps)
     return mark_safe(f'<span class="path">{"".join(parts)}</span>')
+
+
+def _is_nested(item: Any) -> bool:
+    """A list of plain values reads best as a paragraph."""
+    return not isinstance(item, list) or any(isinstance(one, dict | list) for one in item)
 
 
 def _marked(text: str, one_line: bool = False) -> str:

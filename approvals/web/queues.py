@@ -14,10 +14,9 @@ from approvals.selectors.access import for_roles
 from policies.models import Agent
 from policies.standing import Standing
 
-# All that a row shows. No payload is read for a list.
-LISTED = (
+_LISTED = (
     *("created_at", "action", "summary", "target", "target_count", "requester_name", "tier", "risk", "status"),
-    *("due_at", "ended_at", "escalated_at", "erased_at"),
+    *("due_at", "ended_at", "escalated_at", "erased_at", "undoes", "agent__name", "policy_version__hash"),
 )
 TO_DO = ("decide", "attention")
 
@@ -34,6 +33,11 @@ def requests_in(view: str, standing: Standing, now: datetime) -> QuerySet[Reques
         case "asked":
             return Request.objects.filter(requester_id=standing.id).order_by("-created_at")
     return selectors.readable(standing).order_by("-created_at")
+
+
+def as_rows(requests: QuerySet[Request]) -> QuerySet[Request]:
+    """With all that a row shows, and no payload."""
+    return requests.select_related("agent", "policy_version").only(*_LISTED)
 
 
 def narrowed(requests: QuerySet[Request], filters: Mapping[str, Any]) -> QuerySet[Request]:

@@ -5,6 +5,7 @@ from functools import cached_property
 from uuid import UUID
 
 from django.http import Http404, HttpRequest
+from django.utils import timezone
 
 from approvals import labels, selectors, services
 from approvals.domain.access import Ability
@@ -51,6 +52,11 @@ class Review:
         return labels.TIERS[self.request.tier]
 
     @property
+    def is_blocking(self) -> bool:
+        """Whether its rejection still blocks the same effect outside its own run."""
+        return self.request.block_until is not None and timezone.now() < self.request.block_until
+
+    @property
     def has_decided(self) -> bool:
         return any(one.person_id == self.standing.id and not one.withdrawn_at for one in self.decisions)
 
@@ -73,7 +79,8 @@ class Review:
 
 def open_review(http: HttpRequest, standing: Standing, request_id: UUID, *, light: bool = False) -> Review:
     """The request, settled. One that is not theirs to read is not found. `light` leaves its content unread."""
-    request = Request.objects.defer(*(BULKY if light else ())).filter(pk=request_id).first()
+    unread = ("policy_version__document", "policy_version__source", *(BULKY if light else ()))
+    request = Request.objects.select_related("policy_version").defer(*unread).filter(pk=request_id).first()
     if request is None:
         raise Http404
     request = services.settle(request)

@@ -21,7 +21,7 @@ class Situation:
     tone: str
     title: str
     text: str
-    stage: int  # Of the four: proposed, approved, run, verified. How many are behind it.
+    stage: int  # Of the four: proposal, decision, execution, verification. How many are behind it.
 
 
 def situation(review: Review) -> Situation:
@@ -40,7 +40,7 @@ def situation(review: Review) -> Situation:
         case Status.DENIED:
             return Situation("bad", _("Denied"), _("The policy does not allow this. Nothing ran."), 1)
     title = _("Changes requested") if request.code == Code.CHANGES_REQUESTED else labels.STATUSES[request.status]
-    stage = 3 if request.status == Status.EXECUTED else 2 if request.approved_at else 1
+    stage = 3 if request.status == Status.EXECUTED or request.code == Code.MISMATCH else 2 if request.approved_at else 1
     return Situation(_TONES.get(request.status, "neutral"), str(title), str(labels.CODES.get(request.code, "")), stage)
 
 

@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "audit",
     "policies",
     "approvals",
+    "approvals.web",
     "approvals.authoring",
     "approvals.operations",
     "approvals.notifications",

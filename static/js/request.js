@@ -22,6 +22,11 @@ document.addEventListener("htmx:oobAfterSwap", ({ detail }) => {
   else document.querySelector("#panel [autofocus]")?.focus();
 });
 
+// By the second half of a double click the panel may have changed, and something else be under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("#panel :is(a, button)")) event.preventDefault();
+});
+
 // Revealing a value loads the page again, so a comment that is half written goes along.
 document.querySelector("[data-carries-comment]")?.addEventListener("formdata", ({ formData }) => {
   formData.set("comment", document.getElementById("comment")?.value ?? "");

@@ -114,15 +114,20 @@ def assert_accessible():
     """Fail if axe finds a serious or critical violation, in light or in dark."""
     from axe_playwright_python.sync_playwright import Axe
 
+    script = Axe().axe_script
+
     def check(page):
         found = []
+        page.evaluate(script)
         # Only colours differ in the dark.
         for scheme, only in (("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}), ("light", {})):
             page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-            results = Axe().run(page, options={"resultTypes": ["violations"], **only})
+            # Preloading would copy imported sheets into inline styles, against the CSP.
+            options = {"resultTypes": ["violations"], "preload": False, **only}
+            results = page.evaluate("(options) => axe.run(options)", options)
             found += [
                 f"{scheme}: {violation['id']} at {node['target']}: {node['failureSummary']}"
-                for violation in results.response["violations"]
+                for violation in results["violations"]
                 for node in violation["nodes"]
                 if violation["impact"] in ("serious", "critical")
             ]

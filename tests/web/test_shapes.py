@@ -26,7 +26,7 @@ def test_other_arguments_are_not_an_email(arguments):
 
 
 def test_each_link_is_listed_with_where_it_really_leads():
-    html = '<A HREF="https://evil&#46;example/x"><b>bank.example</b></a><img src=https://t.example/p><a href=\'tel:1\'>'
+    html = "<A HREF=\"https://evil&#46;example/x\"><b>bank.example</b></a><img src=https://t.example/p><a href='tel:1'>"
     assert links(html) == [("bank.example", "evil.example"), ("", "t.example"), ("", None)]
 
 
@@ -52,7 +52,9 @@ def test_an_attachment_without_content_gets_no_hash():
 
 
 def test_a_chain_is_taken_apart():
-    command = as_command({"command": "git status && rm -r 'my data'", "cwd": "/srv"}, {"executables": {"rm": "/bin/rm"}})
+    command = as_command(
+        {"command": "git status && rm -r 'my data'", "cwd": "/srv"}, {"executables": {"rm": "/bin/rm"}}
+    )
     assert [(step.part.executable, step.part.arguments, step.resolved) for step in command.steps] == [
         ("git", ("status",), ""),
         ("rm", ("-r", "my data"), "/bin/rm"),

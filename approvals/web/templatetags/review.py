@@ -18,6 +18,7 @@ from approvals.web import markup
 from approvals.web.content import Content
 from approvals.web.effects import effect_of
 from fourfold.base.messages import Message
+from policies.callers import compiled
 from policies.engine.tiers import Risk
 
 register = template.Library()
@@ -62,7 +63,8 @@ def headline(request: Request) -> str:
     """What a request is called in a list. It holds an agent's text, so pass it to `line`."""
     if request.erased_at:
         return gettext("Erased request")
-    return request.summary or " ".join(filter(None, [request.action, request.target_count == 1 and request.target]))
+    effect = request.summary or _described(request)
+    return gettext("Undo: %(effect)s") % {"effect": effect} if request.undoes_id else effect
 
 
 @register.filter
@@ -103,3 +105,9 @@ def diff(request: Request) -> dict[str, Any]:
 
 def _badge(tone: str, label: object) -> SafeString:
     return format_html('<span class="badge {}">{}</span>', tone, label)
+
+
+def _described(request: Request) -> str:
+    action = compiled(request.policy_version.hash).actions.get(request.action)
+    name = (action and action.inventory.description.strip().rstrip(".")) or request.action
+    return f"{name} · {request.target}" if request.target_count == 1 else name

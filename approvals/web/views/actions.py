@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -104,7 +103,7 @@ def _back(http: HttpRequest, review: Review, data: Data) -> HttpResponse:
     if data["comment"]:
         visits.keep_draft(http, review.request.id, data["comment"])
     came_from = http.POST.get("next", "")
-    is_ours = url_has_allowed_host_and_scheme(came_from, allowed_hosts=None) and came_from.isprintable()
+    is_ours = came_from.startswith(review.request.get_absolute_url()) and came_from.isprintable()
     return visits.go_to(http, came_from if is_ours else review.request.get_absolute_url())
 
 

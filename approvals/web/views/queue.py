@@ -4,7 +4,6 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import BadRequest
-from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -28,8 +27,7 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
     filters, now = form.cleaned_data, timezone.now()
     view, number = filters["view"] or "decide", filters["page"] or 1
     matching = queues.narrowed(queues.requests_in(view, standing, now), filters)
-    listed = matching.only(*queues.LISTED).annotate(agent_name=F("agent__name"))
-    rows = list(listed[(number - 1) * PAGE : number * PAGE + 1])
+    rows = list(queues.as_rows(matching)[(number - 1) * PAGE : number * PAGE + 1])
     for row in rows:
         if row.due_at and row.due_at <= now:
             row.status = services.settle(row).status
