@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from django.template.loader import render_to_string
 from playwright.sync_api import expect
 
@@ -13,7 +14,8 @@ def test_a_wrong_address_gets_a_readable_page(page, sign_in, assert_accessible):
     assert_accessible(page)
 
 
-def test_the_browser_leaves_no_event_loop_running(_chromium):
+@pytest.mark.usefixtures("_chromium")
+def test_the_browser_leaves_no_event_loop_running():
     assert asyncio.run(asyncio.sleep(0, "done")) == "done"
 
 

@@ -22,7 +22,8 @@ def test_a_hidden_character_is_shown_by_its_code_point(point):
 
 
 @pytest.mark.parametrize(
-    "text", ["São João, ação", "Привет, мир", "PDF-файл", "東京タワー Tokyo", "ışık", "Việt", "a\n\n\tb", "5 µs 👍"]
+    "text",
+    ["São João, ação", "Привет, мир", "PDF-файл", "東京タワー Tokyo", "\u0131ş\u0131k", "Việt", "a\n\n\tb", "5 µs 👍"],
 )
 def test_ordinary_text_in_any_language_is_left_alone(text):
     assert markup.said(text) == f'<span class="said">{text}</span>'
