@@ -60,6 +60,11 @@ def unlock(person: Person, *, actor: Actor) -> None:
     _recent(person.username).delete()
 
 
+def forget(name: str) -> None:
+    """For an erasure: the attempts hold addresses."""
+    Attempt.objects.filter(name_hash=_hash(name)).delete()
+
+
 def _left(addresses: list[str], address: str) -> int:
     limit = settings.LOCKOUT_ATTEMPTS
     return min(limit - addresses.count(address), limit * ADDRESSES - len(addresses))
