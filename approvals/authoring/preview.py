@@ -1,0 +1,69 @@
+"""All that an administrator should know of a version before activating it. Nothing here changes anything."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from approvals.authoring import stored
+from policies import engine
+from policies.engine.revisions import Difference, differences
+from policies.engine.simulation import Simulation
+from policies.models import PolicyVersion
+from policies.services import members_by_role
+
+LATEST = 2000  # A page must answer soon. The command replays everything.
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    candidate: engine.Policy
+    active: PolicyVersion | None
+    obstacles: list[str]  # It cannot be activated while there are any.
+    warnings: list[str]
+    differences: list[Difference]
+    simulation: Simulation | None
+    is_partial: bool  # Older requests were not replayed.
+    open_requests: int
+
+    @property
+    def token(self) -> str:
+        return token(self.candidate, self.active)
+
+
+def active_version(policy_id: str) -> PolicyVersion | None:
+    return PolicyVersion.objects.active().filter(policy_id=policy_id).first()
+
+
+def token(candidate: engine.Policy, active: PolicyVersion | None) -> str:
+    """Names what was compared with what, so that only the change that was shown can be activated."""
+    return f"{candidate.hash}:{active.hash if active else ''}"
+
+
+def preview(candidate: engine.Policy) -> Preview:
+    active, now = active_version(candidate.id), timezone.now()
+    failures = (result for result in engine.run_tests(candidate) if not result.passed)
+    obstacles = [f"{result.problem.render(_)} {result.verdict.reason.render(_)}" for result in failures]
+    simulation = since = None
+    if active:
+        if active.hash == candidate.hash:
+            obstacles.append(_("This is the active version already."))
+        elif candidate.version <= active.version:
+            template = _("Version %(active)s is active, so number this one %(next)s.")
+            obstacles.append(template % {"active": active.version, "next": active.version + 1})
+        since = stored.start_of_latest(stored.requests_under(candidate.id), LATEST)
+        requests = stored.requests_under(candidate.id, since).filter(created_at__lte=now)
+        simulation = Simulation(candidate, engine.restore(active.document))
+        for sample in stored.samples(stored.replayable(requests)):
+            simulation.add(sample)
+        simulation.skipped = requests.count() - simulation.total
+    return Preview(
+        candidate=candidate,
+        active=active,
+        obstacles=obstacles,
+        warnings=[warning.render(_) for warning in engine.warnings(candidate, members_by_role())],
+        differences=differences(active.document if active else None, candidate.document),
+        simulation=simulation,
+        is_partial=since is not None,
+        open_requests=stored.open_count(candidate.id, now),
+    )

@@ -1,0 +1,201 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from policies.engine import PolicyInvalid, parse, restore, run_tests, warnings
+from policies.engine.plain import is_plain
+from policies.engine.schema import SCHEMA
+from policies.engine.source import MAX_BYTES, read
+from policies.engine.writing import to_yaml
+from tests.engine.helpers import HEADER, policy, problems, rule
+
+ROOT = Path(__file__).parents[2]
+CLEAN = """\
+policy: {id: café, version: 1, owner: operações}
+actions:
+  - id: send
+    tier: single_approval
+    rules:
+      - id: big
+        when: >-
+          args.n > 1 &&
+          args.n < 9
+        tier: deny
+"""
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers(-99, 99) | st.sampled_from(["no", "010", "1e3", "<<", "", 0.5]) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3),
+    max_leaves=8,
+).filter(is_plain)
+
+
+def action(text):
+    return f"{HEADER}actions:\n  - {{id: act, tier: single_approval, {text}}}\n"
+
+
+def test_every_error_is_reported_at_once_with_its_line_and_the_nearest_key():
+    found = problems(
+        HEADER + "actions:\n"
+        "  - id: a\n"
+        "    tier: singel_approval\n"
+        "    approver_role: [lead]\n"
+        "    target: arg.id\n"
+        "    rules:\n"
+        "      - {id: r, tier: deny, when: history.last_min > 1}\n"
+        "  - id: a\n"
+        "    tier: deny\n"
+        "    tier: observe\n"
+    )
+    expected = [(4, "single_approval"), (5, "approver_roles"), (6, "args"), (8, "last_minute"), (9, ""), (11, "")]
+    assert [(problem.line, problem.nearest) for problem in found] == expected
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        b"\xef\xbb\xbf" + CLEAN.encode(),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", " \t\n"),
+        "\n\n# A comment\n---\n" + CLEAN.replace("actions:", "\n  \nactions:  # more") + "\n\n",
+        json.dumps(json.loads(parse(CLEAN).document), indent="\t"),
+    ],
+    ids=["bom", "crlf", "cr", "trailing-spaces", "comments", "json"],
+)
+def test_the_way_a_file_is_saved_does_not_change_its_hash(saved):
+    assert parse(saved).hash == parse(CLEAN).hash != parse(CLEAN.replace("9", "8")).hash
+    assert parse(saved).roles == {"operações"}
+
+
+@pytest.mark.parametrize("text", ["yes", "No", "on", "OFF", "010", "0x10", "1_000", ".inf", "9007199254740993"])
+def test_a_scalar_that_readers_disagree_on_must_be_quoted(text):
+    (problem,) = problems(action(f"arguments: {{const: {text}}}"))
+    assert (problem.line, "in quotes" in str(problem)) == (3, True)
+    assert parse(action(f"arguments: {{const: '{text}'}}")).actions["act"].arguments == {"const": text}
+
+
+@pytest.mark.parametrize("text", ["2030-01-07", "2030-01-07T12:00:00Z", "12:30"])
+def test_a_date_or_time_stays_text(text):
+    assert parse(action(f"description: {text}")).actions["act"].inventory.description == text
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        (CLEAN.encode("cp1252"), "not UTF-8"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (HEADER.encode("utf-16-le"), "not UTF-8"),
+        ("#" * (MAX_BYTES + 1), "larger than 1 MiB"),
+        (BOMB, "aliases"),
+        ("a: &a [*a]", "alias"),
+        ("[" * 100, "nested"),
+        ("", "empty"),
+        ("- a", "mapping"),
+        (CLEAN + "---\n" + CLEAN, "second document"),
+        ("policy:\n\tid: a", "tab"),
+        ("a: [", "not valid YAML"),
+        ("a: \x07", "not valid YAML"),
+        ("? [a]\n: b", "plain text"),
+        (action('description: "\\ud800"'), "surrogate"),
+        (action("description: !!python/name:os.system x"), "tag"),
+        (action("on_reject: retry"), 'only be "stop"'),
+        (action("retry_requires_new_request: false"), "only be true"),
+        (action("prior_approval_inheritance: true"), "only be false"),
+        (action("expires_in_minutes: 0"), "more than 0"),
+        (action("reviewers_required: 2"), "independent_review"),
+        (action("on_timeout: escalate"), "nobody to escalate"),
+        (action("over_limit: observe"), "must be one of"),
+        (action("sensitive: [token]"), "not a path"),
+        (action("summary: string(history.last_day)"), "Only a rule"),
+        (action("changes: {status: cancelled}"), "meant as text"),
+        (action("changes: {a: '1', a.b: '2'}"), "inside"),
+        (action("rules: [{id: r, tier: deny, when: 1 + 1}]"), "true or false"),
+        (action("rules: [{id: paused, tier: deny, when: true}]"), "built-in"),
+        (action("arguments: {type: objct}"), "JSON Schema"),
+        (action("arguments: {requried: [a]}"), "“required”"),
+        (action("arguments: {properties: {a: {$ref: other.json}}}"), "ever fetched"),
+        (CLEAN.replace("version: 1", "version: 1, default: allow"), 'only be "deny"'),
+        (CLEAN + "evidence: {record: [request_idd]}", "“request_id”"),
+    ],
+    ids=lambda value: value if len(value) < 25 else "",
+)
+def test_a_bad_file_is_refused_with_its_cause(source, cause):
+    assert cause in " ".join(map(str, problems(source)))
+
+
+def _places(value):
+    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(item, dict | list):
+            yield from _places(item)
+
+
+REFUNDS = parse((ROOT / "examples/policies/refunds.yaml").read_bytes())
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.data(), JSON_VALUES)
+def test_any_value_in_any_place_loads_or_is_explained(data, value):
+    document = json.loads(REFUNDS.document)
+    del document["tests"][1:]
+    holder, key = data.draw(st.sampled_from(list(_places(document))))
+    holder[key] = value
+    try:
+        loaded = parse(json.dumps(document))
+    except PolicyInvalid as invalid:
+        explained = [problem.line for problem in invalid.problems]
+    else:
+        explained = json.loads(loaded.document) == document
+    assert explained
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(JSON_VALUES)
+def test_what_is_written_as_yaml_reads_back_unchanged(value):
+    root, found = read(to_yaml({"value": value}))
+    assert (root.value, found) == ({"value": value}, [])
+
+
+@pytest.mark.parametrize("name", ["crm", "refunds", "coding-agent"])
+def test_each_example_passes_its_tests_also_when_restored(name):
+    parsed = parse((ROOT / f"examples/policies/{name}.yaml").read_bytes())
+    restored = restore(parsed.document)
+    assert [result.passed for result in run_tests(restored)] == [True] * len(parsed.tests) != []
+    assert (restored.hash, warnings(parsed)) == (parsed.hash, [])
+
+
+def test_the_manual_names_every_key_and_its_example_passes():
+    Draft202012Validator.check_schema(SCHEMA)
+    manual = (ROOT / "docs/policy.md").read_text()
+    keys = SCHEMA["properties"]["actions"]["items"]["properties"]
+    assert [key for key in [*keys, *keys["limits"]["properties"]] if f"`{key}" not in manual] == []
+    assert run_tests(parse(manual.split("```yaml")[1].split("```")[0]))[0].passed
+
+
+@pytest.mark.parametrize(
+    ("keys", "members", "cause"),
+    [
+        ({"reversible": False}, None, "cannot be undone"),
+        ({"tier": "single_approval", "rules": [rule("draft")]}, None, "no rule lowers"),
+        ({"rules": [rule("single_approval", expires_in_minutes=90)]}, None, "shortest"),
+        ({"arguments": {"properties": {"token": {}}}, "sensitive": ["args.tokn"]}, None, "“token”"),
+        ({}, {}, "no members"),
+        ({"tier": "independent_review"}, {"ops": {"ana"}}, "Nobody could approve"),
+        ({"tier": "independent_review", "approver_roles": ["ops", "b"]}, {"ops": {"a"}, "b": {"a"}}, "Nobody could"),
+    ],
+)
+def test_what_is_probably_not_meant_gets_a_warning(keys, members, cause):
+    (warning,) = warnings(policy(**keys), members)
+    assert cause in str(warning)
+
+
+def test_a_quorum_that_some_seating_meets_gets_no_warning():
+    two = policy("independent_review", approver_roles=["ops", "b"])
+    assert warnings(two, {"ops": {"ana", "bo"}, "b": {"ana"}}) == []
