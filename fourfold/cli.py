@@ -11,6 +11,7 @@ from django.core.management import execute_from_command_line, get_commands, load
 from fourfold.base.files import default_data_dir
 
 OWN_PACKAGES = ("fourfold", "approvals", "policies", "audit")
+SIGNPOSTS = ("changepassword", "createsuperuser")  # Django's, replaced by a pointer to ours.
 
 
 def main() -> None:
@@ -47,7 +48,7 @@ def overview() -> str:
     lines = [
         f"  {name:<12}{load_command_class(app, name).help.partition(chr(10))[0]}"
         for name, app in sorted(get_commands().items())
-        if app.partition(".")[0] in OWN_PACKAGES
+        if app.partition(".")[0] in OWN_PACKAGES and name not in SIGNPOSTS
     ]
     footer = "`fourfold COMMAND --help` explains a command. `fourfold help` also lists Django's."
     return "\n".join(["usage: fourfold COMMAND [options]", "", *lines, "", footer])

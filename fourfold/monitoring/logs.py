@@ -61,9 +61,10 @@ def access_log(respond: Callable[[HttpRequest], HttpResponseBase]) -> Callable[[
     def middleware(request: HttpRequest) -> HttpResponseBase:
         start = time.perf_counter()
         response = respond(request)
+        answer = getattr(response, "data", None)  # A proposal has no id in its path.
         facts = {
             "request": request,
-            "request_id": response.get("Location") if response.status_code < 300 else None,
+            "request_id": answer.get("id") if isinstance(answer, dict) else None,
             "status_code": response.status_code,
             "duration_ms": round((time.perf_counter() - start) * 1000, 1),
         }

@@ -92,6 +92,7 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Fourfold",
     "DESCRIPTION": "The approval gate between AI agents and the systems they touch.",
     "VERSION": "1",
+    "POSTPROCESSING_HOOKS": [],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

@@ -17,13 +17,15 @@ import io, json
 from django.conf import settings
 from django.core.management import call_command
 from django.test import Client
+from audit.actors import operator
 from policies.models import Person
+from policies.services.versions import load_policy
 
 def run(*arguments):
     call_command(*arguments, stdout=(out := io.StringIO()), stderr=io.StringIO())
     return out.getvalue().strip()
 
-run("policy", "load", "policy.yaml")
+load_policy(POLICY, operator())
 run("user", "create", "ana")
 run("user", "create", "sam", "--role", "supervisor")
 key = run("agent", "create", "bot", "--policy", "shop")
@@ -37,8 +39,7 @@ class Cast:
     """`agent` and `reviewer` are HTTP clients for /api/v1."""
 
     def __init__(self, server):
-        (server.folder / "policy.yaml").write_text(POLICY)
-        made = json.loads(server.python(SEED))
+        made = json.loads(server.python(f"POLICY = {POLICY!r}\n{SEED}"))
         self.key = made["key"]
         # No connection is kept, so that the clients outlive a restart of the server.
         options = {
