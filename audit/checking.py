@@ -151,10 +151,10 @@ class _Check:
 
     def check_waiting(self, waiting: list[int]) -> None:
         for ids in tree.pages(waiting):
-            headers, parts = tree.headers(ids), tree.parts(ids)
+            headers, parts = tree.headers(ids), tree.Parts(ids)
             for event_id in ids:
                 if event_id in headers:
-                    self.check_content(headers[event_id], *parts.get(event_id, (None, None)))
+                    self.check_content(headers[event_id], *parts.of(event_id))
                 else:
                     self.note(Fault.EVENT_REMOVED, event_id)
         # One statement, so that it cannot catch an event between the queue and the tree.
@@ -170,9 +170,10 @@ class _Check:
         erasures = Event.objects.filter(kind=Kind.AUDIT_ERASED).order_by("id").values_list("id", flat=True)
         after = 0
         while self.without_content and (ids := list(erasures.filter(id__gt=after)[: tree.PAGE])):
-            after, headers = ids[-1], tree.headers(ids)
-            for event_id, (content, _) in tree.parts(ids).items():
-                if content.matches(headers[event_id].content_hash):
+            after, parts = ids[-1], tree.Parts(ids)
+            for event_id, header in tree.headers(ids).items():
+                content, _ = parts.of(event_id)
+                if content and content.matches(header.content_hash):
                     self.without_content.difference_update(json.loads(content.text)["data"]["events"])
         if self.without_content:
             self.note(Fault.CONTENT_REMOVED, min(self.without_content), len(self.without_content))

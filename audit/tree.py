@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
+from django.db.models.functions import Substr
 
 from audit.models import Content, Event, Leaf
 from audit.proof.leaves import Header, Part, timestamp
@@ -11,6 +14,7 @@ from audit.proof.statements import Head
 
 # Each table is read by its key, without joins, so that no query plan can come to scan the trail.
 PAGE = 250
+LONG = 2**15  # Characters.
 
 
 class Stored(NamedTuple):
@@ -48,6 +52,25 @@ class Nodes:
         self._rows.update((position, bytes(hashes)) for position, hashes in rows)
 
 
+class Parts:
+    """The content and sensitive parts of a page of events. A long one is read only when asked for, to bound memory."""
+
+    def __init__(self, event_ids: Collection[int]) -> None:
+        cut = Substr("text", 1, LONG), Substr("sensitive_text", 1, LONG)
+        rows = among(Content.objects.values_list("pk", "salt", "sensitive_salt", *cut), "pk", event_ids)
+        self._rows = {row[0]: row[1:] for row in rows}
+
+    def of(self, event_id: int) -> tuple[Part | None, Part | None]:
+        row = self._rows.get(event_id)
+        if row and LONG in map(len, row):
+            whole = Content.objects.filter(pk=event_id).values_list("salt", "sensitive_salt", "text", "sensitive_text")
+            row = whole.first()
+        if row is None:
+            return None, None
+        salt, sensitive_salt, text, sensitive_text = row
+        return Part(salt, text), Part(sensitive_salt, sensitive_text) if sensitive_text else None
+
+
 def size() -> int:
     last = Leaf.objects.order_by("-position").values_list("position", flat=True).first()
     return 0 if last is None else last + 1
@@ -77,32 +100,28 @@ def positions(size: int) -> Iterator[int]:
 def walk(positions: Iterable[int]) -> Iterator[Stored]:
     """The leaves at these ascending positions. One that is missing is left out."""
     for page in pages(positions):
-        unbroken = page[-1] - page[0] < len(page)
-        leaves = Leaf.objects.filter(pk__range=(page[0], page[-1])) if unbroken else Leaf.objects.filter(pk__in=page)
-        rows = list(leaves.order_by("position").values_list("position", "event_id", "hashes"))
+        rows = sorted(among(Leaf.objects.values_list("position", "event_id", "hashes"), "position", page))
         ids = [event_id for _, event_id, _ in rows]
-        found, said = headers(ids), parts(ids)
+        found, parts = headers(ids), Parts(ids)
         for position, event_id, hashes in rows:
-            yield Stored(position, event_id, bytes(hashes), found.get(event_id), *said.get(event_id, (None, None)))
+            yield Stored(position, event_id, bytes(hashes), found.get(event_id), *parts.of(event_id))
 
 
 def headers(event_ids: Collection[int]) -> dict[int, Header]:
-    rows = Event.objects.filter(pk__in=event_ids).values_list(*Header._fields)
+    rows = among(Event.objects.values_list(*Header._fields), "id", event_ids)
     return {
         pk: Header(pk, timestamp(at), kind, request and str(request), subject, by, by_id, digest, sensitive or None)
         for pk, at, kind, request, subject, by, by_id, digest, sensitive in rows
     }
 
 
-def parts(event_ids: Collection[int]) -> dict[int, tuple[Part, Part | None]]:
-    """The content and the sensitive part of each event that still has them."""
-    rows = Content.objects.filter(pk__in=event_ids).values_list(
-        "pk", "salt", "text", "sensitive_salt", "sensitive_text"
-    )
-    return {
-        pk: (Part(salt, text), Part(sensitive_salt, sensitive_text) if sensitive_text else None)
-        for pk, salt, text, sensitive_salt, sensitive_text in rows
-    }
+def among(rows: QuerySet[Any, Any], key: str, wanted: Collection[int]) -> list[Any]:
+    """The rows whose `key`, their first column, is wanted. A range is far quicker to ask for than a long list."""
+    if not wanted:
+        return []
+    low, high, chosen = min(wanted), max(wanted), set(wanted)
+    lookup = {f"{key}__gte": low, f"{key}__lte": high} if high - low < 2 * len(chosen) else {f"{key}__in": chosen}
+    return [row for row in rows.filter(**lookup) if row[0] in chosen]
 
 
 def pages(numbers: Iterable[int], length: int = PAGE) -> Iterator[list[int]]:

@@ -17,12 +17,13 @@ class UncountedList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         rows = list(self.queryset[: self.list_per_page + 1])
         self.result_list = rows[: self.list_per_page]
-        self.result_count = len(self.result_list)
-        self.full_result_count = None
+        # When the two are equal, the search box shows no number of results.
+        self.result_count = self.full_result_count = len(self.result_list)
         self.show_full_result_count = self.show_admin_actions = self.can_show_all = self.multi_page = False
         more = len(rows) > self.list_per_page
         self.older_url = self.get_query_string({_OLDER: self.result_list[-1].pk}) if more else None
         self.newest_url = self.get_query_string(remove=[_OLDER]) if _OLDER in self.params else None
+        self.params.pop(_OLDER, None)  # Or the search box would carry it along.
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
         if any("\0" in value for _, values in request.GET.lists() for value in values):
@@ -39,6 +40,7 @@ class UncountedList(ChangeList):
 
 class TrailAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     change_list_template = "admin/audit/uncounted_list.html"
+    change_form_template = "admin/audit/detail.html"
     actions = None
     sortable_by = ()
     show_facets = admin.ShowFacets.NEVER

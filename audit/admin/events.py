@@ -8,7 +8,7 @@ from django.db.models.functions import Substr
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.urls import reverse
-from django.utils import formats, timezone
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -69,8 +69,8 @@ class EventAdmin(TrailAdmin):
         "A request id, an event such as #50, a subject such as person:12, a kind, or words in the content."
     )
     fieldsets = (
-        (None, {"fields": ("what", "time", "who", "authority", "about", "says", "chain")}),
-        (_("Proof"), {"fields": ("proof", "kind", "content_hash", "sensitive_hash")}),
+        (None, {"fields": ("what", "time", "who", "authority", "about", "chain", "says")}),
+        (_("Proof"), {"fields": ("proof", "kind", "request_id", "content_hash", "sensitive_hash")}),
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
@@ -86,7 +86,7 @@ class EventAdmin(TrailAdmin):
 
     @admin.display(description=_("time"))
     def time(self, event: Event) -> str:
-        return formats.date_format(timezone.localtime(event.at), "Y-m-d H:i:s T")
+        return format_html('<span class="nowrap">{}</span>', f"{timezone.localtime(event.at):%Y-%m-%d %H:%M:%S %Z}")
 
     @admin.display(description=_("what happened"))
     def what(self, event: Event) -> str:
@@ -105,7 +105,8 @@ class EventAdmin(TrailAdmin):
     def about(self, event: Event) -> str:
         events = reverse("admin:audit_event_changelist")
         if event.request_id:
-            return format_html('<a href="{}?request_id={}">{}</a>', events, event.request_id, event.request_id)
+            label = gettext("Request …%(end)s") % {"end": event.request_id.hex[-8:]}
+            return format_html('<a class="nowrap" href="{}?request_id={}">{}</a>', events, event.request_id, label)
         return event.subject or "-"
 
     @admin.display(description=_("seal"))

@@ -11,6 +11,7 @@ from audit.models import Checkpoint, Content
 from audit.sealing import seal
 from policies.services import create_person
 from tests.audit.trail import tamper, write
+from tests.support.browser import PHONE
 
 pytestmark = pytest.mark.django_db
 
@@ -27,7 +28,7 @@ def listed(response):
     return [row.pk for row in response.context["cl"].result_list]
 
 
-def page(admin, event_id):
+def detail(admin, event_id):
     return admin.get(f"{EVENTS}{event_id}/change/").text
 
 
@@ -86,7 +87,7 @@ def test_an_events_page_shows_its_content_and_chain_but_no_sensitive_value(admin
     request_id = uuid4()
     (first,) = write(request_id=request_id, content={"note": "<b>bold</b>"}, sensitive={"token": "s3cret"})
     (second,) = write(request_id=request_id, kind=Kind.REQUEST_DENIED)
-    text = page(admin, first)
+    text = detail(admin, first)
     for words in ("&lt;b&gt;bold", "finance · Support", f"{EVENTS}{second}/change/", f"/requests/{request_id}/"):
         assert words in text
     assert "s3cret" not in text
@@ -102,11 +103,11 @@ def test_an_events_page_checks_it_against_the_checkpoint(admin):
         f"UPDATE audit_content SET text = substr(text, 2) WHERE event_id = {garbled}",
     )
     Content.objects.filter(pk=emptied).delete()
-    assert "Checked just now" in page(admin, whole)
-    assert "Checked just now" in page(admin, erased)
-    assert "was changed after it was sealed" in page(admin, changed)
-    assert "without an erasure event" in page(admin, emptied)
-    assert f"The content of event {garbled} was changed" in page(admin, garbled)
+    assert "Checked just now" in detail(admin, whole)
+    assert "Checked just now" in detail(admin, erased)
+    assert "was changed after it was sealed" in detail(admin, changed)
+    assert "without an erasure event" in detail(admin, emptied)
+    assert f"The content of event {garbled} was changed" in detail(admin, garbled)
 
 
 def test_a_checkpoint_is_found_by_the_events_it_covers(admin):
@@ -115,6 +116,17 @@ def test_a_checkpoint_is_found_by_the_events_it_covers(admin):
     second = seal()
     assert listed(admin.get("/admin/audit/checkpoint/", {"q": first.size + 2})) == [second.pk]
     assert second.note in admin.get(f"/admin/audit/checkpoint/{second.pk}/change/").text
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_pages_break_no_content_policy_and_fit_a_phone(page, sign_in):
+    (event_id,) = write(request_id=uuid4(), content={"token": "x" * 500})
+    checkpoint = seal()
+    sign_in(page, create_person("root", actor=FOURFOLD, admin=True))
+    page.set_viewport_size(PHONE)
+    for address in (EVENTS, f"{EVENTS}{event_id}/change/", f"/admin/audit/checkpoint/{checkpoint.pk}/change/"):
+        assert page.goto(address).ok
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
 def test_nothing_can_be_added_changed_or_deleted(admin):

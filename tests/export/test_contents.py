@@ -1,6 +1,7 @@
 import csv
 import hashlib
 import io
+import tracemalloc
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -130,6 +131,21 @@ def test_an_erased_request_is_exported_without_its_content_and_verifies(shop, pa
         (row,) = rows(path)
         assert (row["status"], row["erased"], row["reviewer_identity"]) == ("executed", "yes", f"person:{shop.sam.pk}")
         assert verified(path).tally.erased >= 6
+
+
+def test_long_events_are_exported_whole_without_holding_a_page_of_them(shop, path):
+    for n in range(20):
+        shop.propose("set_token", token=f"token-{n}", text="é" * 100_000)
+    export(path)  # The first one also loads templates and catalogues.
+    tracemalloc.start()
+    export(path, include_sensitive=True)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < len(unzip(path)["events.jsonl"]) / 2
+    assert verified(path).tally.digests == 20
+    assert {len(record["tool_and_arguments"]["arguments"]["text"]) for record in records(path, "requests.jsonl")} == {
+        100_000
+    }
 
 
 def test_exporting_is_an_event(shop, path):

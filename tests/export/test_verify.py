@@ -59,6 +59,19 @@ def test_what_was_tampered_with_in_the_database_fails_at_its_event(shop, tmp_pat
         verified(export(tmp_path / "export.zip", action="refund"))
 
 
+@pytest.mark.parametrize(
+    ("sql", "said"),
+    [("DELETE FROM audit_leaf WHERE event_id = {}", "position 2"), ("DELETE FROM audit_event WHERE id = {}", "Event")],
+)
+def test_a_trail_with_a_hole_in_it_is_not_exported(db, tmp_path, sql, said):
+    ids = write(8)
+    seal()
+    tamper(sql.format(ids[2]))
+    with pytest.raises(BrokenTrail, match=f"{said}.* was removed"):
+        export(tmp_path / "export.zip")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_it_says_what_it_could_not_prove(sample, capsys):
     assert main([str(sample.filtered), "--key", str(sample.key)]) == 0
     proved, not_proved = capsys.readouterr().out.split("Not proved:")

@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from audit.proof.manifest import File
 
-_BLOCK = 2**20
+_BLOCK = 2**16
 
 
 class Bundle:

@@ -14,7 +14,7 @@ from audit.models import Event, Leaf
 from audit.proof.leaves import Header
 
 _IDS = 5000
-_REQUESTS = 60  # About a page of events.
+_REQUESTS = 100
 
 
 class Step(NamedTuple):
@@ -26,6 +26,21 @@ class Step(NamedTuple):
     data: dict[str, Any]
 
 
+class _Sealed(NamedTuple):
+    position: int
+    header: Header
+    parts: tree.Parts
+
+    def read(self, include_sensitive: bool) -> Step:
+        content, sensitive = self.parts.of(self.header.id)
+        if not (content and content.matches(self.header.content_hash)):
+            return Step(self.position, self.header, {}, {})
+        said = json.loads(content.text)
+        if include_sensitive and sensitive and sensitive.matches(self.header.sensitive_hash):
+            said["data"] |= json.loads(sensitive.text)
+        return Step(self.position, self.header, said["actor"], said["data"])
+
+
 def count_requests(filters: Filters) -> int:
     return filters.requests().count() if filters.to_json() else _proposals().count()
 
@@ -34,29 +49,23 @@ def chains(filters: Filters, size: int, include_sensitive: bool) -> Iterator[lis
     """Each request's events, as far as the checkpoint of this size has them."""
     for ids in _request_ids(filters):
         for start in range(0, len(ids), _REQUESTS):
-            found: dict[str | None, list[Step]] = {str(pk): [] for pk in ids[start : start + _REQUESTS]}
-            events = Event.objects.filter(request_id__in=ids[start : start + _REQUESTS])
-            for step in steps(events, size, include_sensitive):
-                found[step.header.request_id].append(step)
-            yield from (sorted(chain, key=lambda step: step.header.id) for chain in found.values() if chain)
+            found: dict[str | None, list[_Sealed]] = {str(pk): [] for pk in ids[start : start + _REQUESTS]}
+            for sealed in _sealed(Event.objects.filter(request_id__in=ids[start : start + _REQUESTS]), size):
+                found[sealed.header.request_id].append(sealed)
+            yield from ([sealed.read(include_sensitive) for sealed in chain] for chain in found.values() if chain)
 
 
-def steps(events: QuerySet[Event], size: int, include_sensitive: bool = False) -> Iterator[Step]:
+def steps(events: QuerySet[Event], size: int) -> Iterator[Step]:
     """Those of `events` that the checkpoint of this size covers."""
-    for ids in tree.pages(events.order_by().values_list("pk", flat=True)):
-        positions = Leaf.objects.filter(event_id__in=ids).values_list("event_id", "position")
-        headers, parts = tree.headers(ids), tree.parts(ids)
-        for event_id, position in positions:
-            if position >= size:
-                continue
-            header, actor, data = headers[event_id], {}, {}
-            content, sensitive = parts.get(event_id, (None, None))
-            if content and content.matches(header.content_hash):
-                said = json.loads(content.text)
-                actor, data = said["actor"], said["data"]
-                if include_sensitive and sensitive and sensitive.matches(header.sensitive_hash):
-                    data |= json.loads(sensitive.text)
-            yield Step(position, header, actor, data)
+    return (sealed.read(include_sensitive=False) for sealed in _sealed(events, size))
+
+
+def _sealed(events: QuerySet[Event], size: int) -> Iterator[_Sealed]:
+    for ids in tree.pages(sorted(events.values_list("pk", flat=True))):
+        headers, parts = tree.headers(ids), tree.Parts(ids)
+        for event_id, position in sorted(tree.among(Leaf.objects.values_list("event_id", "position"), "event", ids)):
+            if position < size:
+                yield _Sealed(position, headers[event_id], parts)
 
 
 def _proposals() -> QuerySet[Event]:

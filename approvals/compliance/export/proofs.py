@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 from audit import tree
 from audit.events import Kind
@@ -45,9 +45,8 @@ class Selection:
 def event_lines(selection: Selection, include_sensitive: bool, advance: Callable[[int], None]) -> Iterator[bytes]:
     """Events go out as they are stored. One that was changed is for the verifier to name, not for this to hide."""
     for positions in tree.pages(selection):
-        found = {stored.position: stored for stored in tree.walk(positions)}
-        for position in positions:
-            if (stored := found.get(position)) is None:
+        for position, stored in zip_longest(positions, tree.walk(positions)):
+            if stored is None or stored.position != position:
                 raise BrokenTrail(Finding(Fault.LEAF_REMOVED, position))
             if stored.header is None:
                 raise BrokenTrail(Finding(Fault.EVENT_REMOVED, stored.event_id))

@@ -13,7 +13,7 @@ from approvals.compliance.export.summaries import Facts, who
 from audit.models import label_of
 
 # A browser could not open a page of every request. The totals, and the other files, cover them all.
-SHOWN = 500
+SHOWN = 200
 _ACTIONS = 50
 _CHARACTERS = 2000
 
