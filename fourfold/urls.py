@@ -12,7 +12,6 @@ urlpatterns = [
     path("healthz", monitoring.health),
     path("readyz", monitoring.readiness),
     path("metrics", monitoring.metrics),
-    path("", include("approvals.operations.urls")),
     path("", include("approvals.web.urls")),
 ]
 

@@ -47,7 +47,7 @@ def test_reviewers_see_no_banner(db, client):
 
 @pytest.mark.parametrize(
     ("error", "status"),
-    [(OperationalError("gone"), 503), (OSError(errno.ENOSPC, "No space left on device"), 503), (KeyError(), 500)],
+    [(OperationalError("gone"), 503), (OSError(errno.ENOSPC, "No space left on device"), 503), (RuntimeError(), 500)],
 )
 def test_a_page_answers_503_to_an_outage_and_500_to_a_bug(db, client, error, status):
     client.force_login(Person.objects.create(username="ana"))
