@@ -8,14 +8,16 @@ from urllib.parse import urlsplit
 
 import regex
 
+MAX_MARKS = 500
+
 _UNSEEN = r"[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\U0001d159]--[ \t\n]]"
 _PILED_MARKS = r"(?<=\p{M}{3})\p{M}++"  # They would paint over the lines around them.
 _GAP = r"\n(?:[ \t]*+\n){5,}+"  # It would push what follows out of sight.
 _HAS_GAP = regex.compile(_GAP)
 _HIDDEN = regex.compile(rf"(?V1)({_UNSEEN}++|{_PILED_MARKS}|{_GAP})")
 _HIDDEN_IN_LINE = regex.compile(rf"(?V1)([{_UNSEEN}\t\n]++|{_PILED_MARKS}|\A ++|(?<! ) ++\Z)")
-_SUSPECT = regex.compile(rf"(?V1)(?!\r\n){_UNSEEN}")
-_ORDINARY = bytes(range(0x20, 0x7F)) + b"\t\n"
+_SUSPECT = regex.compile(rf"(?V1){_UNSEEN}")
+_DOUBTFUL = regex.compile(rf"(?V1){_UNSEEN}|\p{{M}}")
 
 # Alphabets with letters that pass for Latin ones, and the full-width and mathematical forms of Latin itself.
 _IMITATORS = (
@@ -31,22 +33,27 @@ class Mark(StrEnum):
     PLAIN = "plain"
     HIDDEN = "hidden"
     LOOKALIKE = "lookalike"
+    CROWDED = "crowded"  # The rest of a text with more marks than a browser could draw.
 
 
 def marked(text: str, *, one_line: bool = False) -> Iterator[tuple[Mark, str]]:
     """All of `text`, in order. In one line, a line break, a tab and a space at either end count as hidden too."""
-    if not one_line and _is_ordinary(text) and not _HAS_GAP.search(text):
-        yield Mark.PLAIN, text
-        return
-    has_imitators = _IMITATOR.search(text) is not None
-    for place, part in enumerate((_HIDDEN_IN_LINE if one_line else _HIDDEN).split(text)):
-        if place % 2:
-            yield Mark.HIDDEN, part
-        elif has_imitators:
-            for inner, piece in enumerate(_MIXED_WORD.split(part)):
-                yield Mark.LOOKALIKE if inner % 2 else Mark.PLAIN, piece
-        else:
-            yield Mark.PLAIN, part
+    done = marks = 0
+    for mark, part in _parts(text, one_line):
+        marks += mark is not Mark.PLAIN
+        if marks > MAX_MARKS:
+            yield Mark.CROWDED, text[done:]
+            return
+        done += len(part)
+        yield mark, part
+
+
+def spelled_out(crowded: str) -> str:
+    """Plain text in which each character that could deserve a mark is replaced by its code point."""
+    alphabet = _alphabet(crowded)
+    doubtful = _DOUBTFUL.findall(alphabet) + (_IMITATOR.findall(alphabet) if any(lookalikes(crowded)) else [])
+    spelled = crowded.translate({ord(character): f"[{code_points(character)}]" for character in doubtful})
+    return _HAS_GAP.sub(lambda gap: f"[{code_points(gap[0])}]", spelled)
 
 
 def code_points(hidden: str) -> str:
@@ -59,12 +66,12 @@ def code_points(hidden: str) -> str:
 
 def has_hidden(text: str) -> bool:
     """Whether the text deserves a warning. A Windows line ending is shown, and is not worth one."""
-    return not _is_ordinary(text) and _SUSPECT.search(text) is not None
+    return _SUSPECT.search(_alphabet(text.replace("\r\n", ""))) is not None
 
 
 def lookalikes(text: str) -> Iterator[str]:
     """The words that mix Latin letters with ones that pass for them."""
-    if not text.isascii() and _IMITATOR.search(text):
+    if not text.isascii() and _IMITATOR.search(_alphabet(text)):
         yield from (match[0] for match in _MIXED_WORD.finditer(text))
 
 
@@ -86,5 +93,19 @@ def web_host(address: str) -> str | None:
     return host if regex.fullmatch(r"[a-z0-9_.:-]+", host) else None
 
 
-def _is_ordinary(text: str) -> bool:
-    return text.isascii() and not text.encode().translate(None, _ORDINARY)
+def _parts(text: str, one_line: bool) -> Iterator[tuple[Mark, str]]:
+    alphabet = _alphabet(text)
+    odd_spacing = ("\n" in text or "\t" in text or text.strip(" ") != text) if one_line else _HAS_GAP.search(text)
+    may_hide = odd_spacing or _DOUBTFUL.search(alphabet)
+    has_imitators = _IMITATOR.search(alphabet) is not None
+    for place, part in enumerate((_HIDDEN_IN_LINE if one_line else _HIDDEN).splititer(text) if may_hide else [text]):
+        if place % 2:
+            yield Mark.HIDDEN, part
+        else:
+            for inner, piece in enumerate(_MIXED_WORD.splititer(part) if has_imitators else [part]):
+                yield Mark.LOOKALIKE if inner % 2 else Mark.PLAIN, piece
+
+
+def _alphabet(text: str) -> str:
+    """Each character once. Most texts are cleared by a search of this alone."""
+    return "".join(set(text))

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from approvals.domain.diff import Absent
 from approvals.domain.fields import Path
-from approvals.domain.legibility import Mark, code_points, marked
+from approvals.domain.legibility import Mark, code_points, marked, spelled_out
 from approvals.domain.words import Piece
 from policies.engine.sensitive import MASK
 
@@ -45,8 +45,8 @@ def value(item: Any) -> SafeString:
     if item == MASK:
         return format_html('<span class="masked" role="img" aria-label="{}">{}</span>', _("Sensitive value"), MASK)
     if isinstance(item, str):
-        text = said(item, one_line="\n" not in item)
-        return format_html("<q>{}</q>", text) if _READS_AS_JSON.fullmatch(item) else text
+        drawn = said(item, one_line="\n" not in item)
+        return format_html("<q>{}</q>", drawn) if _READS_AS_JSON.fullmatch(item) else drawn
     text = json.dumps(item, ensure_ascii=False)
     if _INLINE < len(text) <= _INDENTED and _is_nested(item):
         text = json.dumps(item, ensure_ascii=False, indent=2)
@@ -73,4 +73,6 @@ def _marked(text: str, one_line: bool = False) -> str:
 def _draw(mark: Mark, part: str) -> str:
     if mark is Mark.HIDDEN:
         return f'<span class="codepoint">{code_points(part)}</span>'
-    return escape(part) if mark is Mark.PLAIN else f'<mark class="lookalike">{escape(part)}</mark>'
+    if mark is Mark.LOOKALIKE:
+        return f'<mark class="lookalike">{escape(part)}</mark>'
+    return escape(spelled_out(part) if mark is Mark.CROWDED else part, quote=False)

@@ -44,6 +44,13 @@ def test_piled_accents_cannot_paint_over_other_text():
     assert read(markup.said("e" + "\u0301" * 50)) == "e\u0301\u0301\u0301U+0301\u00d747"
 
 
+def test_a_flood_of_marks_makes_few_elements_and_hides_nothing_behind_it():
+    drawn = markup.said("a\u200b" * 5000 + "<p\u0430y>\u202e" + "\n" * 9)
+    assert drawn.count("<") < 1100
+    assert read(drawn).count("U+200B") == 5000
+    assert drawn.endswith("&lt;p[U+0430]y&gt;[U+202E][U+000A\u00d79]</span>")
+
+
 def test_a_name_shows_its_line_breaks_and_outer_spaces():
     assert read(markup.said(" a b\nc ", one_line=True)) == "U+0020a bU+000AcU+0020"
 
