@@ -23,6 +23,10 @@ def midnight(day: date) -> datetime:
     return datetime.combine(day, time.min, timezone.get_default_timezone())
 
 
+def today() -> date:
+    return timezone.localdate(timezone=timezone.get_default_timezone())
+
+
 def named(name: str, relation: str) -> Q:
     """Rows about the person who has this name now, or that recorded it: people are renamed, and removed."""
     people = list(Person.objects.filter(folded_name=fold(name)).values_list("pk", flat=True))

@@ -1,0 +1,1 @@
+"""Figures that show whether review is real. The database does the counting."""

@@ -1,0 +1,29 @@
+"""What a database keeps of deleted text in its own files."""
+
+from django.db import OperationalError, connection
+
+_TABLES = "approvals_request, approvals_requesttarget, approvals_decision, audit_content, policies_person"
+
+
+def compact() -> bool:
+    """Have the database let go of deleted text. False if it was too busy, or a transaction is open."""
+    if connection.in_atomic_block:
+        return False
+    try:
+        with connection.cursor() as cursor:
+            if connection.vendor == "postgresql":
+                cursor.execute(f"VACUUM (ANALYZE) {_TABLES}")  # The planner's statistics hold common values.
+                return True
+            cursor.execute("VACUUM")  # Moving rows between pages leaves copies that `secure_delete` never sees.
+    except OperationalError:
+        return False
+    return empty_journal()
+
+
+def empty_journal() -> bool:
+    """SQLite's write-ahead log holds earlier versions of each page until it is cut."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return False
+    with connection.cursor() as cursor:
+        busy, *_ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not busy

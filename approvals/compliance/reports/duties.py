@@ -1,0 +1,132 @@
+"""Separation of duties: what the gate enforces is checked again, and what it cannot forbid is pointed out."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from approvals.compliance.filters import Filters
+from approvals.compliance.reports.roles import History, Tenure
+from approvals.compliance.tables import Column, Table, Unit
+from approvals.domain import quorum
+from approvals.domain.lifecycle import Choice
+from approvals.domain.terms import Terms
+from approvals.models import Request
+from audit import selectors
+from audit.actors import ActorKind
+from audit.events import Kind
+from policies.engine.tiers import Tier
+from policies.models import Person
+from policies.models.people import fold
+
+_REQUEST = ("pk", "created_at", "action", "requester", "requester_name", "terms_json", "escalated_at", "owner_role")
+_VERSION = ("policy_version__policy", "policy_version__version")
+_DECISION = ("person", "person_name", "grants", "at", "verdict", "withdrawn_at")
+
+
+class Finding(NamedTuple):
+    check: str
+    request: UUID
+    at: datetime
+    action: str
+    person: str
+
+
+class _Approval(NamedTuple):
+    person: int | None
+    name: str
+    grants: list[tuple[str, int]]
+    at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    examined: int
+    findings: list[Finding]
+
+    @property
+    def summary(self) -> Table:
+        rows = [(text, sum(finding.check == name for finding in self.findings)) for name, text in checks().items()]
+        return Table("checks", _("Checks"), [Column(_("Looked for")), Column(_("Found"), Unit.COUNT)], rows)
+
+    def table(self, limit: int | None = None) -> Table:
+        columns = [Column(_("Finding")), Column(_("Request"), Unit.REQUEST), Column(_("Proposed"), Unit.TIME)]
+        texts = checks()
+        rows = [(texts[finding.check], *finding[1:]) for finding in self.findings[:limit]]
+        return Table("separation-of-duties", _("Findings"), [*columns, Column(_("Action")), Column(_("Person"))], rows)
+
+
+def checks() -> dict[str, str]:
+    return {
+        "own_request": _("The requester approved their own request"),
+        "quorum": _("Approved without enough different people in the required roles"),
+        "self_granted": _("The approver had granted the role to themselves"),
+        "own_policy": _("The approver had activated the policy version"),
+    }
+
+
+def examine(filters: Filters) -> Report:
+    """Every request that roles approved. A requester's own confirmation is not a review."""
+    approved = filters.requests().filter(
+        tier__in=[Tier.SINGLE_APPROVAL, Tier.INDEPENDENT_REVIEW], approved_at__isnull=False
+    )
+    columns = (*_REQUEST, *_VERSION, *(f"decisions__{name}" for name in _DECISION))
+    self_granted = [tenure for tenure in History().tenures if tenure.self_granted and not tenure.is_mark]
+    authors = _authors()
+    examined, findings = 0, list[Finding]()
+    for _pk, group in groupby(approved.order_by("-pk").values_list(*columns).iterator(), itemgetter(0)):
+        rows, examined = list(group), examined + 1
+        pk, at, action, requester, name, terms, escalated_at, owner, policy, version = rows[0][: -len(_DECISION)]
+        request = Request(requester_id=requester, requester_name=name, escalated_at=escalated_at, owner_role=owner)
+        request.terms = Terms.from_json(terms)
+        approvals = [_Approval(*row[-6:-2]) for row in rows if row[-2] == Choice.APPROVE and row[-1] is None]
+        found = _check(request, approvals, self_granted, authors[f"policy:{policy}@{version}"])
+        findings += [Finding(check, pk, at, action, person) for check, person in found]
+    return Report(examined, findings)
+
+
+def overlaps() -> Table:
+    """People who can both approve and either change who approves, or audit it."""
+    people = Person.objects.filter(is_active=True).exclude(is_staff=False, is_auditor=False).prefetch_related("roles")
+    rows = [
+        (person.username, _("Administrator") if person.is_staff else _("Auditor"), ", ".join(map(str, roles)))
+        for person in people
+        if (roles := person.roles.all())
+    ]
+    columns = [Column(_("Person")), Column(_("Is")), Column(_("And holds"))]
+    return Table("overlapping-duties", _("Overlapping duties today"), columns, rows)
+
+
+def _check(
+    request: Request, approvals: list[_Approval], self_granted: list[Tenure], authors: set[str]
+) -> Iterator[tuple[str, str]]:
+    # Somebody who has been removed or erased has no id here, but was still one person.
+    seats = [quorum.Approval(one.person or -1 - n, one.grants) for n, one in enumerate(approvals)]
+    if not quorum.is_met(request.terms.quorums, seats, request.added_roles):
+        yield "quorum", ", ".join(one.name for one in approvals)
+    for one in approvals:
+        if one.person and request.requester_id:
+            own = one.person == request.requester_id
+        else:
+            own = not (one.person or request.requester_id) and fold(one.name) == fold(request.requester_name) != ""
+        if own:
+            yield "own_request", one.name
+        grants = {(role, f"person:{holder}") for role, holder in one.grants if one.person in (None, holder)}
+        if any((t.role, t.subject) in grants and t.start <= one.at <= (t.end or one.at) for t in self_granted):
+            yield "self_granted", one.name
+        if str(one.person) in authors:
+            yield "own_policy", one.name
+
+
+def _authors() -> defaultdict[str, set[str]]:
+    authors = defaultdict(set)
+    for event in selectors.records(kinds=[Kind.POLICY_ACTIVATED]):
+        if event.actor.kind == ActorKind.PERSON:
+            authors[event.subject].add(event.actor.id)
+    return authors
