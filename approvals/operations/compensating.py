@@ -63,4 +63,4 @@ def after_partial_run(journal: Journal, reading: Reading | None) -> Effect | Non
     journal.flush()
     with locked(request):
         run = start(journal)
-    return run and finish(journal, run)
+    return finish(journal, run) if run else None

@@ -21,7 +21,7 @@ class Step(models.TextChoices):
     CHECK_UNUSED = "check_unused", _("Approval found unused")
     CHECK_AGAIN = "check_again", _("Policy and state checked again")
     CHECK_LIMITS = "check_limits", _("Limits checked")
-    GUARD = "guard", _("Guard applied")
+    GUARD = "guard", _("Guard applied, if there is one")
     RUN = "run", _("Run with the connection's credential")
     KEEP_RECEIPT = "keep_receipt", _("Receipt kept")
     READ_BACK = "read_back", _("State read back")

@@ -73,4 +73,6 @@ def _owner(request: Request, person: Person) -> Actor:
     standing = permit(request, person, Ability.RESOLVE, timezone.now())
     if not request.is_gateway:
         raise Refusal("not_gateway", _("Fourfold did not run this action itself."))
+    if request.undoes and request.undoes.erased_at:
+        raise Refusal("erased", _("The request that this undoes has been erased."))
     return standing.as_actor

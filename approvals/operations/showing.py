@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from approvals.domain.lifecycle import Status
 from approvals.models import Request
 from policies.engine.expressions import overlap
 from policies.engine.model import Action
@@ -14,7 +16,9 @@ from policies.engine.sensitive import MASK
 from .bindings import action_of, job_of
 from .kinds import driver_class
 from .kinds.base import Values
-from .plans import bind
+from .models import Run
+from .outcomes import Trouble
+from .plans import bind, compensation_job
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +33,13 @@ def steps_to_run(request: Request, *, revealed: bool) -> list[Shown]:
     return [_shown(action, step, values, revealed) for step, values in job_of(request).steps]
 
 
-def compensation(request: Request, *, revealed: bool) -> list[Shown]:
-    """As the policy has it: what it takes from the run is not known until then. Raises `Trouble`."""
+def compensation(request: Request, run: Run, *, revealed: bool) -> list[Shown]:
+    """Exact once an owner may have to decide on it, and until then as the policy has it. Raises `Trouble`."""
     action = action_of(request)
+    if request.status == Status.NEEDS_ATTENTION:
+        with suppress(Trouble):
+            job = compensation_job(action.operation, request.facts, run.output, run.reading, "")
+            return [_shown(action, step, values, revealed) for step, values in job.steps]
     values = bind(action.operation, request.facts, action.operation.compensate)
     return [
         Shown(_outline(step), _listed(action, values, step.names, revealed)) for step in action.operation.compensate

@@ -8,6 +8,7 @@ from hypothesis import given
 
 from approvals.domain.inputs import Outcome
 from approvals.operations.gateway import read_state
+from approvals.operations.plans import returned
 from fourfold.base.errors import Refusal
 from tests.gateway.direct import action_of, any_text, facts_of, run, with_shared_server
 
@@ -143,3 +144,13 @@ def test_any_text_arrives_as_it_is_or_is_refused(shop, place):
         assert json.loads(seen.body) == [args["body"], f"<{args['body']}>"]
 
     check()
+
+
+def test_the_agent_gets_only_the_listed_fields_and_rows_of_a_wrapped_answer():
+    answer = {"data": {"items": [{"id": number, "buyer": {"name": "Bea", "card": "4242"}} for number in range(5)]}}
+    returns = {"from": "data.items", "fields": ["id", "buyer.name"], "rows": 2}
+    assert returned(action_of(SET_STATUS).operation, answer) is None
+    assert returned(action_of(SET_STATUS | {"returns": returns}).operation, answer) == [
+        {"id": 0, "buyer.name": "Bea"},
+        {"id": 1, "buyer.name": "Bea"},
+    ]

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.django_db
 
 def card(client, person, request):
     client.force_login(person)
-    return re.search(r'<section[^>]* id="operation".*?</section>', client.get(request.url).text, re.DOTALL)[0]
+    return re.search(
+        r'<section[^>]*"operation-title".*?</section>', client.get(request.get_absolute_url()).text, re.DOTALL
+    )[0]
 
 
 def words(html):
@@ -42,22 +44,23 @@ def test_a_sensitive_value_and_the_credential_are_not_on_the_page(shop, client):
     office = Office(policy_of(cancel={"operation": CANCEL, "sensitive": ["args.status"]}))
     request = office.run("cancel", id=7, status="top secret")
     assert "{status}" in card(client, office.leo, request)
-    assert not re.search("top secret|shop-secret-token", client.get(request.url).text)
+    assert not re.search("top secret|shop-secret-token", client.get(request.get_absolute_url()).text)
 
 
 def test_an_owner_reads_again_and_compensates_from_the_page(shop, client):
     office, shop.script["PATCH"] = Office(POLICY), apply_and_hang_up
     request = office.run("cancel", **ORDER)
     assert "<button" not in card(client, office.leo, request)
-    client.post(f"{request.url}compensate/")
+    client.post(f"{request.get_absolute_url()}compensate/")
     shop.order["note"] = "seen by the warehouse"
     client.force_login(office.olga)
-    client.post(f"{request.url}read-again/")
+    client.post(f"{request.get_absolute_url()}read-again/")
     html = card(client, office.olga, request)
     assert "seen by the warehouse" in words(html)
+    assert 'PATCH /orders/7 { "status": "open" }' in words(html)
     form = {"seen": re.search(r'name="seen" value="(\w+)"', html)[1]}
     for _ in range(2):
-        client.post(f"{request.url}compensate/", form)
+        client.post(f"{request.get_absolute_url()}compensate/", form)
     assert (shop.order["status"], len(shop.writes())) == ("open", 2)
     assert "Compensate now" not in card(client, office.olga, request)
 
@@ -66,7 +69,7 @@ def test_asking_twice_to_undo_makes_one_request_which_shows_the_compensation(sho
     office = Office(POLICY)
     request = office.run("cancel", **ORDER)
     assert "Ask to undo this" in card(client, office.ana, request)
-    first, second = (client.post(f"{request.url}undo/") for _ in range(2))
+    first, second = (client.post(f"{request.get_absolute_url()}undo/") for _ in range(2))
     undo = Request.objects.get(undoes=request)
     assert (first.url, second.url) == (undo.get_absolute_url(), request.get_absolute_url())
     assert '"status": "open"' in words(card(client, office.leo, undo))
@@ -75,7 +78,20 @@ def test_asking_twice_to_undo_makes_one_request_which_shows_the_compensation(sho
 
 @pytest.mark.parametrize("button", ["read-again", "compensate", "undo"])
 def test_a_button_needs_a_post_from_somebody_who_may_read_the_request(shop, client, button):
-    url = f"{Office(POLICY).run('cancel', **ORDER).url}{button}/"
+    url = f"{Office(POLICY).run('cancel', **ORDER).get_absolute_url()}{button}/"
     assert client.post(url).url.startswith("/accounts/login/")
     client.force_login(create_person("stranger", actor=FOURFOLD))
     assert (client.get(url).status_code, client.post(url).status_code) == (405, 404)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_buttons_work_in_a_browser(shop, page, sign_in, assert_accessible):
+    office, shop.script["PATCH"] = Office(POLICY), apply_and_hang_up
+    sign_in(page, office.olga)
+    page.goto(office.run("cancel", **ORDER).get_absolute_url())
+    assert_accessible(page)
+    page.get_by_role("button", name="Read the state again").click()
+    page.get_by_text("The state has been read again.").wait_for()
+    page.get_by_role("button", name="Compensate now").click()
+    page.get_by_text("The compensation has run.").wait_for()
+    assert shop.order["status"] == "open"

@@ -36,7 +36,7 @@ def gateway_operation(context: template.Context, request: Request, revealed: boo
     problem = Message.from_json(run.problem).render(_) if run.problem else ""
     try:
         steps = showing.steps_to_run(request, revealed=revealed)
-        compensation = [] if request.undoes_id else showing.compensation(request, revealed=revealed)
+        compensation = [] if request.undoes_id else showing.compensation(request, run, revealed=revealed)
     except Trouble as trouble:
         steps, compensation, problem = [], [], trouble.message.render(_)
     return {
