@@ -59,10 +59,14 @@ def _judge(intent: Intent, past: Past) -> Verdict:
     matched, saw_opaque_command = _match(intent, past, checks)
 
     own = [*_breaches(intent, past, checks), _Ground(action.tier, action.id, _REASONS[action.tier])]
+    # These are floors like any other, so that a rule cannot take the place of one with something weaker.
+    if past.target_rejected and all(ground.tier.is_automatic for ground in own):
+        own.append(_Ground(Tier.SINGLE_APPROVAL, action.id, _REJECTED))
+    if saw_opaque_command:
+        reader = Tier.SINGLE_APPROVAL if intent.facts.requester.is_service else Tier.REQUESTER_CONFIRMATION
+        own.append(_Ground(reader, action.id, _OPAQUE))
     by_rule = [_Ground(rule.tier, rule.id, _reason(rule)) for rule in matched]
     winner = max((*by_rule, *own), key=lambda ground: ground.tier.rank)  # The first of the strictest.
-    if winner.tier.is_automatic and (past.target_rejected or saw_opaque_command):
-        winner = _Ground(Tier.SINGLE_APPROVAL, action.id, _REJECTED if past.target_rejected else _OPAQUE)
     if winner.tier is Tier.REQUESTER_CONFIRMATION and intent.facts.requester.is_service:
         winner = _Ground(Tier.DENY, winner.rule, _SERVICE)
 

@@ -10,7 +10,7 @@ from tests.engine.helpers import facts, intent, outcome, policy, rule, verdict
 
 PROPERTY = settings(max_examples=50, derandomize=True, deadline=None)
 TIERS = st.sampled_from([tier.value for tier in Tier])
-CONDITIONS = st.sampled_from(["true", "false", "args.n > 1", "args.n == 0", "has(args.x)"])
+CONDITIONS = st.sampled_from(["true", "false", "args.n > 1", "args.n == 0", "has(args.x)", "shell('$X').plain"])
 BROKEN = st.sampled_from(
     ["args.gone", "state.x == 1", "args.n", "args.n / 0 > 1", "args.n > 'a'", "shell(args.n).plain"]
 )
@@ -28,8 +28,7 @@ def test_adding_a_rule_never_weakens_a_decision(tier, rules, extra, args, reject
     past = Past(target_rejected=rejected)
     before, after = verdict(under(tier, rules), args, past), verdict(under(tier, [*rules, extra]), args, past)
     assert after.tier.rank >= Tier(tier).rank
-    if not rejected:
-        assert after.tier.rank >= before.tier.rank
+    assert after.tier.rank >= before.tier.rank
     assert not (after.tier.is_automatic and rejected)
 
 

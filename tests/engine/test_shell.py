@@ -1,5 +1,6 @@
 import pytest
 
+from policies.engine import Requester
 from policies.engine.shell import split_command
 from tests.engine.helpers import policy, rule, verdict
 
@@ -68,7 +69,8 @@ def test_anything_after_it_is_not(tail):
     ids=lambda command: command[:20],
 )
 def test_what_is_not_understood_is_never_automatic_even_where_no_rule_matches(command):
-    assert verdict(NO_RM, {"c": command}).tier == "single_approval"
+    assert verdict(NO_RM, {"c": command}).tier == "requester_confirmation"
+    assert verdict(NO_RM, {"c": command}, requester=Requester("cron", is_service=True)).tier == "single_approval"
 
 
 def test_a_chain_of_plain_parts_is_left_to_the_rules():
