@@ -64,7 +64,7 @@ def fill(events: int) -> None:
     from tests.export.shop import Shop
 
     request = Shop().refund()
-    template = [Entry(r.kind, r.actor, content=r.content) for r in chain_of(request.id)]  # type: ignore[arg-type]
+    template = [Entry(r.kind, r.actor, content=r.content) for r in chain_of(request.id)]
 
     def copies() -> Iterator[list[Entry]]:
         while True:
