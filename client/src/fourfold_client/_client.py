@@ -65,15 +65,14 @@ class Client:
         wait: float | None = None,
     ) -> Callable[[F], F]: ...
 
-    def guard(
-        self, function: Any = None, /, *, ignore: Collection[str] = (), wait: float | None = None, **options: Any
-    ) -> Any:
+    def guard(self, function: Any = None, /, **options: Any) -> Any:
         """Decorate a function, sync or async, so that it runs only under an approval, and only once for each.
 
         `ignore` names parameters that code fills with something that is not data, such as a connection. `wait` is the
         seconds to wait for people before raising `StillWaiting`; by default it waits until the request ends. The other
         options are those of `Guard`.
         """
+        ignore, wait = options.pop("ignore", ()), options.pop("wait", None)
         guard = Guard(**options)
 
         def decorator(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -19,6 +18,7 @@ from fourfold_client._call import Call
 from fourfold_client._client import Fourfold
 from fourfold_client._errors import FourfoldError
 from fourfold_client._gateway import as_text
+from fourfold_client._guard import Guard
 from fourfold_client._io import finish
 from fourfold_client._receipts import of_result
 from fourfold_client._records import Json
@@ -76,11 +76,9 @@ def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
             _report(fourfold, json.loads(claim), event, harmless=tool in options.no_effect)
         return
     fourfold._parked = notes
-    call = Call.of(options.prefix + tool, arguments, run_id=session)
-    # A shell command means nothing without the folder in which it runs.
-    where = {"evidence": [{"label": "Working directory", "text": event["cwd"]}]} if event.get("cwd") else {}
-    call = replace(call, facts={**call.facts, **where}, given=[call.arguments, where])
-    cycle = fourfold._cycle(call, wait, blocking=True)
+    # A shell command means nothing without the folder in which it runs, so that is shown and bound as its state.
+    where = Guard(state=lambda: {"cwd": event["cwd"]}) if "command" in arguments and event.get("cwd") else None
+    cycle = fourfold._cycle(Call.of(options.prefix + tool, arguments, where, run_id=session), wait, blocking=True)
     request = finish(cycle.clear())
     if request.gateway:
         raise FourfoldError(f"Fourfold has run {request.action} itself. Do not repeat it. {as_text(request.result)}")

@@ -133,7 +133,8 @@ def guard_step(fourfold: Client, guard: Guard | None = None, *, ignore: Collecti
             return await _pass(fourfold, call, tool, pause=True, blocking=False)
 
         # LangGraph finds a saved result by name and position. With the payload in the name, it cannot be another's.
-        return task(name=f"fourfold-{call.identity[:32]}")(run if blocking else arun)()
+        saved = task(name=f"fourfold-{call.identity[:32]}")
+        return saved(run)() if blocking else saved(arun)()
 
     def decorator(function: F) -> F:
         guarded = decorate(

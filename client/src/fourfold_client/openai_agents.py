@@ -65,8 +65,9 @@ class _Gate:
         self._inner = set_function_tool_failure_error_function(copy.copy(tool), None)
         # Where there is a plain function, validate once ourselves: the reviewer then sees its defaults and coercions.
         self._function: Any = getattr(tool, "__wrapped__", None)
-        plain = inspect.isfunction(self._function) or inspect.ismethod(self._function)
-        self._schema = function_schema(self._function, strict_json_schema=False) if plain else None
+        self._schema = None
+        if inspect.isfunction(self._function) or inspect.ismethod(self._function):
+            self._schema = function_schema(self._function, strict_json_schema=False)
 
     def guarded(self, pause: bool) -> FunctionTool:
         tool = copy.copy(self._tool)

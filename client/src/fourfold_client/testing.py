@@ -141,7 +141,7 @@ class FakeServer:
             request.status, request._attempt = "executing", body["attempt"]
         if request._attempt:
             return None if (request.status, request._attempt) == ("executing", body["attempt"]) else "already_claimed"
-        return request._answer.get("code", "not_approved")
+        return str(request._answer.get("code", "not_approved"))
 
     def _receipt(self, request: FakeRequest, body: Json) -> str | None:
         if request._attempt != body["attempt"]:

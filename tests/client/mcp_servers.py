@@ -1,0 +1,57 @@
+"""Servers to put behind the gate: `sdk` is built on the official SDK, and `echo` answers with the line that it got."""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+
+def sdk():
+    from mcp.server import MCPServer
+    from mcp.server.mcpserver import Context
+    from mcp.types import ElicitRequest, ElicitRequestFormParams, InputRequiredResult
+
+    server = MCPServer("test")
+
+    @server.tool()
+    def get_order() -> str:
+        return f"key: {os.environ.get('FOURFOLD_KEY')}"
+
+    @server.tool()
+    def pay(order_id: str) -> str:
+        with Path("paid").open("a") as paid:
+            paid.write(order_id + "\n")
+        return "Paid."
+
+    @server.tool()
+    def note(text: str, ctx: Context) -> str | InputRequiredResult:
+        if text.startswith("fail"):
+            raise OSError
+        if ctx.input_responses:
+            return f"Signed by {ctx.input_responses['who'].content['name']}."
+        form = {"type": "object", "properties": {"name": {"type": "string"}}}
+        question = ElicitRequest(params=ElicitRequestFormParams(message="Who?", requested_schema=form))
+        return InputRequiredResult(input_requests={"who": question})
+
+    @server.resource("shop://hours")
+    def hours() -> str:
+        return "9 to 5"
+
+    server.run()
+
+
+def echo():
+    for line in sys.stdin:
+        message = json.loads(line)
+        if "die" in line:
+            sys.exit(3)
+        if "dawdle" in line:
+            time.sleep(0.5)
+        if "id" in message:
+            result = {"content": [{"type": "text", "text": line}]}
+            print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+
+
+if __name__ == "__main__":
+    {"sdk": sdk, "echo": echo}[sys.argv[1]]()

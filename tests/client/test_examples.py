@@ -1,0 +1,72 @@
+"""The programs in examples/agents/, and the package as a user installs it."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from policies import engine
+from tests.client.frameworks import PAUSED, run_example
+from tests.support.server import ROOT
+
+EXAMPLES = ROOT / "examples/agents"
+
+
+@pytest.fixture(autouse=True)
+def _beside_the_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(EXAMPLES)
+    monkeypatch.setenv("PYTHONPATH", f"{EXAMPLES}:{ROOT}")
+
+
+def python(*words):
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize("framework", ["OpenAIAgents", "LangChain", "PydanticAI"])
+def test_a_paused_agent_resumes_in_a_new_process(framework, wire, shop, order):
+    calls = [("cancel_order", {"order_id": order, "reason": "late"})]
+    assert run_example(framework, calls, order, "Cancel it.") == PAUSED
+    shop.decide(wire.proposal())
+    resume = f"from tests.client.frameworks import *; print(run_example({framework!r}, [], {order!r}))"
+    assert python("-c", resume) == f"Order {order} is cancelled: late."
+    assert [shop.read(each)["verification"] for each in wire.proposals()] == ["verified"]
+
+
+def test_the_plain_example_cancels_an_order(wire, shop, order, background):
+    said = background(python, EXAMPLES / "plain.py", order)
+    shop.decide(wire.proposal())
+    assert said() == f"Order {order} is cancelled: ordered by mistake."
+
+
+def test_the_example_of_a_test_passes_with_no_server(monkeypatch, tmp_path):
+    monkeypatch.setenv("FOURFOLD_URL", "http://127.0.0.1")
+    monkeypatch.setenv("FOURFOLD_KEY", "unused")
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    assert "2 passed" in python("-m", "pytest", shutil.copy(EXAMPLES / "test_plain.py", tmp_path))
+
+
+def test_the_examples_policy_is_valid():
+    assert engine.parse((EXAMPLES / "policy.yaml").read_text()).id == "example-shop"
+
+
+def test_the_wheel_is_typed_needs_only_httpx_and_guards_a_tool(wire, tmp_path):
+    python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT / "client")
+    [wheel] = tmp_path.glob("*.whl")
+    with zipfile.ZipFile(wheel) as files:
+        assert "fourfold_client/py.typed" in files.namelist()
+        metadata = files.read(next(name for name in files.namelist() if name.endswith("METADATA"))).decode()
+    needs = [line for line in metadata.splitlines() if line.startswith("Requires-Dist") and "extra ==" not in line]
+    assert [line.split()[1][:5] for line in needs] == ["httpx"]
+    program = f"""
+import sys
+sys.path.insert(0, {str(wheel)!r})
+sys.modules.update(dict.fromkeys(["django", "pydantic", "fourfold"]))
+import fourfold_client
+print(fourfold_client.Fourfold().guard(action="note")(lambda: fourfold_client.__file__)())
+"""
+    assert python("-c", program).startswith(str(wheel))

@@ -1,0 +1,122 @@
+"""`fourfold-client hook`, started as Claude Code starts it."""
+
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.server import eventually
+
+HOOK = [sys.executable, "-m", "fourfold_client", "hook"]
+
+
+def event(tool, given, kind="PreToolUse", use="toolu_1", **more):
+    base = {"session_id": "session-1", "cwd": "/srv/app", "hook_event_name": kind, "tool_use_id": use}
+    return json.dumps({**base, "tool_name": tool, "tool_input": given, **more})
+
+
+def hook(text, *options, command=HOOK):
+    wait = [] if "--wait" in options or command is not HOOK else ["--wait", "90"]
+    done = subprocess.run([*command, *wait, *options], input=text, capture_output=True, text=True, timeout=120)
+    assert done.stdout == ""
+    return done.returncode, done.stderr
+
+
+def test_an_allowed_call_prints_nothing_and_gets_its_receipt(wire, shop):
+    given = {"file_path": "/srv/app/secrets.txt"}
+    assert hook(event("Read", given)) == (0, "")
+    assert shop.status(wire.proposal()) == "executing"
+    assert hook(event("Read", given, "PostToolUse", tool_response={"content": "hunter2"})) == (0, "")
+    assert (shop.status(wire.proposal()), wire.routes()) == ("executed", ["requests", "receipt"])
+    assert "hunter2" not in json.dumps(wire.trips[-1].body)
+
+
+def test_a_rejected_command_is_blocked_with_the_comment(wire, shop, order, background):
+    result = background(hook, event("Bash", {"command": f"rm -r {order}"}))
+    shop.decide(wire.proposal(), "reject", "Keep that folder.")
+    status, said = result()
+    assert (status, "Keep that folder." in said) == (2, True)
+    assert wire.proposal().body["state"] == {"cwd": "/srv/app"}
+
+
+def test_an_unreviewed_command_is_blocked_and_a_repeat_picks_it_up(wire, shop, order):
+    given = {"command": f"deploy {order}"}
+    status, said = hook(event("Bash", given), "--wait", "2")
+    assert (status, wire.proposal().answer["url"] in said) == (2, True)
+    shop.decide(wire.proposal())
+    assert hook(event("Bash", given, use="toolu_2")) == (0, "")
+    assert [shop.status(each) for each in wire.proposals()] == ["executing"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "more", "options", "status"),
+    [
+        ("PostToolUseFailure", {"error": "Exit code 1"}, [], "needs_attention"),
+        ("PostToolUseFailure", {"error": "Exit code 1"}, ["--no-effect", "note"], "failed"),
+        ("PostToolUse", {"tool_response": {"interrupted": True}}, [], "needs_attention"),
+        ("PostToolUse", {"tool_input": {"text": "rewritten by another hook"}}, [], "needs_attention"),
+    ],
+)
+def test_what_did_not_go_as_approved_is_no_success(wire, shop, order, kind, more, options, status):
+    hook(event("note", {"text": order}))
+    assert hook(event("note", {"text": order}, kind, **more), *options) == (0, "")
+    assert shop.status(wire.proposal()) == status
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "[]", "{}", '{"tool_name": "Bash", "tool_name": "Read", "tool_input": {}}', event("Read", {"path": "\0"})],
+)
+def test_input_that_cannot_be_trusted_blocks(wire, text):
+    status, said = hook(text)
+    assert (status, bool(said), wire.routes()) == (2, True, [])
+
+
+def test_a_missing_key_or_an_unnamed_tool_blocks(wire, monkeypatch):
+    assert hook(event("Read", {}), "--prefix", "claude.")[0] == 2
+    assert wire.proposal().body["action"] == "claude.Read"
+    monkeypatch.delenv("FOURFOLD_KEY")
+    status, said = hook(event("Read", {}))
+    assert (status, "FOURFOLD_KEY" in said) == (2, True)
+
+
+def test_a_server_that_hangs_blocks(wire, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("FOURFOLD_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        assert hook(event("Read", {}), "--wait", "0.1")[0] == 2
+
+
+def test_the_deadline_holds_whatever_hangs_and_is_inside_a_host_s_30_seconds():
+    from fourfold_client import _hook
+
+    assert _hook.DEFAULT_WAIT + _hook.GRACE < 30
+    with subprocess.Popen([*HOOK, "--wait", "0.1"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.wait(90) == 2
+        assert b"no answer in time" in process.stderr.read()
+
+
+def test_a_hook_that_is_told_to_stop_blocks(wire, order):
+    with subprocess.Popen([*HOOK, "--wait", "90"], stdin=subprocess.PIPE) as process:
+        process.stdin.write(event("Bash", {"command": order}).encode())
+        process.stdin.close()
+        eventually(lambda: "wait" in wire.routes())
+        process.terminate()
+        assert process.wait(90) == 2
+
+
+def test_the_printed_settings_work_and_block_when_python_is_gone(wire):
+    printed = json.loads(subprocess.check_output([*HOOK, "--print-settings", "--wait", "100"]))["hooks"]
+    assert set(printed) == {"PreToolUse", "PostToolUse", "PostToolUseFailure"}
+    [before] = printed["PreToolUse"][0]["hooks"]
+    assert (before["timeout"], before["onFailure"]) == (130, "block")
+    assert hook(event("Read", {}), command=["sh", "-c", before["command"]]) == (0, "")
+    assert hook("", command=["sh", "-c", before["command"].replace(sys.executable, "/gone")])[0] == 2
+
+
+def test_the_hook_imports_nothing_heavy(wire):
+    _, said = hook(event("Read", {}), command=[sys.executable, "-X", "importtime", *HOOK[1:], "--wait", "90"])
+    imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}
+    assert "httpx" in imported
+    assert not imported & {"django", "pydantic", "rich", "click", "fourfold_client._mcp"}
