@@ -12,7 +12,7 @@ import shop
 from agents import Agent, Model, Runner, RunState, function_tool
 
 from fourfold_client import Fourfold, Guard, context
-from fourfold_client.openai_agents import guard_tools
+from fourfold_client.openai_agents import guard_tools, wake
 
 
 async def talk(model: Model | str, conversation: str, text: str | None = None) -> str:
@@ -25,7 +25,12 @@ async def talk(model: Model | str, conversation: str, text: str | None = None) -
     agent = Agent(name="Support", model=model, tools=tools)
     saved = Path(f"{conversation}.json")
     with context(requester="ana", run_id=conversation):
-        result = await Runner.run(agent, text or await RunState.from_string(agent, saved.read_text()))
+        if text:
+            result = await Runner.run(agent, text)
+        else:
+            state = await RunState.from_string(agent, saved.read_text())
+            await wake(state)
+            result = await Runner.run(agent, state)
     if result.interruptions:
         saved.write_text(result.to_state().to_string())
         return "Waiting for approval."

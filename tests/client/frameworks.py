@@ -41,9 +41,13 @@ class OpenAIAgents:
     def resume(self, approve=False):
         from agents import RunState
 
+        from fourfold_client.openai_agents import wake
+
         state = asyncio.run(RunState.from_string(self.agent, self.saved))
         for each in state.get_interruptions() if approve else ():
             state.approve(each)
+        with context(run_id=self.run_id):
+            self.waiting = [] if approve else asyncio.run(wake(state))
         return asyncio.run(self._run(state))
 
     async def _run(self, given):
@@ -95,10 +99,10 @@ class LangChain:
     def start(self):
         return self._finish(self._invoke({"messages": [("user", "Go.")]}))
 
-    def resume(self, only=None):
+    def resume(self):
         from langgraph.types import Command
 
-        wake = {each.id: True for each in self.waiting if only in (None, each.value["action"])}
+        wake = {each.id: True for each in self.waiting}
         return self._finish(self._invoke(Command(resume=wake)))
 
     def _invoke(self, given):

@@ -107,7 +107,7 @@ def run_until_done(node, decide, asynchronous=False):
         if "__interrupt__" not in result:
             return result["results"]
         decide(turn)
-        step = Command(resume=True)
+        step = Command(resume={each.id: True for each in result["__interrupt__"]})
     return pytest.fail("The graph never finished.")
 
 

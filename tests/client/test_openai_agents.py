@@ -6,7 +6,7 @@ from agents import FunctionTool, RunContextWrapper, Runner, UserError, function_
 
 from fourfold_client import Guard
 from fourfold_client.openai_agents import guard_tools
-from tests.client.frameworks import OpenAIAgents
+from tests.client.frameworks import PAUSED, OpenAIAgents
 
 
 def pay(context: RunContextWrapper, amount: int) -> str:
@@ -18,6 +18,19 @@ def test_the_sdk_s_own_approval_is_no_authority(fourfold, wire, shop, order):
     agent.start()
     shop.decide(wire.proposal(), "reject", "Too much.")
     assert "Too much." in agent.resume(approve=True)
+
+
+def test_waking_tells_what_still_waits_and_leaves_a_tool_s_own_approval_alone(offline, fake):
+    agent = OpenAIAgents(offline, [], [("pay", {"amount": 4})])
+    agent.agent = replace(
+        agent.agent, tools=guard_tools(offline, [function_tool(pay, needs_approval=True)], pause=True)
+    )
+    fake.hold("pay")
+    assert (agent.start(), agent.resume()) == (PAUSED, PAUSED)
+    assert [request.id for request in agent.waiting] == [fake.requests[0].id]
+    fake.approve("pay")
+    assert (agent.resume(), agent.waiting) == (PAUSED, [])
+    assert agent.resume(approve=True) == "Paid 4 for call_0."
 
 
 def test_the_context_reaches_the_tool_but_not_the_reviewer(offline, fake):

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents import FunctionTool, ModelBehaviorError, RunContextWrapper, UserError
+from agents import FunctionTool, ModelBehaviorError, RunContextWrapper, RunState, UserError
 from agents.function_schema import function_schema
 from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
@@ -17,12 +17,13 @@ from fourfold_client._call import Call
 from fourfold_client._client import Client
 from fourfold_client._cycle import Cycle
 from fourfold_client._decorator import flatten, unflatten
-from fourfold_client._errors import FourfoldError
+from fourfold_client._errors import FourfoldError, Unavailable
 from fourfold_client._gateway import as_text, by_tool_name
 from fourfold_client._guard import Guard
-from fourfold_client._io import finish
+from fourfold_client._io import finish, settled
+from fourfold_client._records import Request
 
-__all__ = ["gateway_tools", "guard_tools"]
+__all__ = ["gateway_tools", "guard_tools", "wake"]
 
 
 def guard_tools(
@@ -58,6 +59,25 @@ def gateway_tools(fourfold: Client, *, pause: bool = False) -> list[FunctionTool
     ]
 
 
+async def wake(state: RunState[Any, Any]) -> list[Request]:
+    """Let each paused call whose request has stopped waiting go on when `state` is run. Returns those still waiting.
+
+    This approves nothing: a woken call still runs only if Fourfold grants its claim.
+    """
+    still_waiting = []
+    for item in state.get_interruptions():
+        invokers = (getattr(tool, "on_invoke_tool", None) for tool in item.agent.tools if tool.name == item.tool_name)
+        gate = getattr(next(invokers, None), "__self__", None)
+        text, call_id = item.arguments or "{}", item.call_id or ""
+        if not isinstance(gate, _Gate):
+            continue
+        if request := await gate.waiting(text, call_id):
+            still_waiting.append(request)
+        elif not await gate.asks_for_itself(state._context, text, call_id):
+            state.approve(item)
+    return still_waiting
+
+
 class _Gate:
     def __init__(self, fourfold: Client, tool: FunctionTool, guard: Guard, gateway: bool = False) -> None:
         self._fourfold, self._tool, self._guard, self._gateway = fourfold, tool, guard, gateway
@@ -78,16 +98,28 @@ class _Gate:
 
     async def _needs_approval(self, context: RunContextWrapper[Any], given: dict[str, Any], call_id: str) -> bool:
         """Only says whether to pause. The SDK can skip this, so the claim is made in `_invoke`."""
-        if "run_id" not in _context.current.get():
-            raise UserError("To pause, run the agent inside `with fourfold_client.context(run_id=...)`.")
-        own = self._tool.needs_approval
-        if own if isinstance(own, bool) else await own(context, given, call_id):
-            return True
+        text = json.dumps(given)
         try:
-            request = await self._cycle(json.dumps(given), call_id).propose(claim=False)
-        except (FourfoldError, ModelBehaviorError):
+            return await self.asks_for_itself(context, text, call_id) or await self.waiting(text, call_id) is not None
+        except Unavailable:
             return False
-        return request.status == "waiting_approval"
+
+    async def asks_for_itself(self, context: Any, text: str, call_id: str) -> bool:
+        """Whether the tool has its own `needs_approval`, which is the application's to answer."""
+        own = self._tool.needs_approval
+        return own if isinstance(own, bool) else await own(context, json.loads(text), call_id)
+
+    async def waiting(self, text: str, call_id: str) -> Request | None:
+        if "run_id" not in _context.current.get():
+            raise UserError("To pause and resume, work inside `with fourfold_client.context(run_id=...)`.")
+        try:
+            request = await self._cycle(text, call_id).propose(claim=False)
+        except Unavailable:
+            raise
+        except Exception:
+            # `_invoke` meets the same fault, and can tell the model.
+            return None
+        return request if request.status == "waiting_approval" else None
 
     async def _invoke(self, context: ToolContext[Any], text: str) -> Any:
         try:
@@ -136,5 +168,4 @@ class _Gate:
         args = (context, *bound.args) if self._schema.takes_context else bound.args
         if inspect.iscoroutinefunction(self._function):
             return await self._function(*args, **bound.kwargs)
-        result = await asyncio.to_thread(self._function, *args, **bound.kwargs)
-        return await result if inspect.isawaitable(result) else result
+        return settled(await asyncio.to_thread(self._function, *args, **bound.kwargs))
