@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from django.db.models import Count, Q, QuerySet
 
-from approvals.domain.lifecycle import Status
+from approvals.domain.lifecycle import UNCLAIMED, Status
 from approvals.models import Request, RequestTarget
 from policies.engine.facts import History, Usage
 from policies.engine.verdict import Intent
@@ -16,7 +16,8 @@ MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 def usage(agent_id: int, intent: Intent, now: datetime) -> Usage:
     if not intent.action.needs_usage:
         return Usage()
-    reserved = _earlier(agent_id, intent).filter(reserved=True)
+    # One that has expired holds nothing, whether or not that has been written yet.
+    reserved = _earlier(agent_id, intent).filter(reserved=True).exclude(status__in=UNCLAIMED, due_at__lte=now)
     by_amount = list(
         reserved.filter(created_at__gt=now - DAY)
         .values_list("amount")

@@ -1,0 +1,68 @@
+import pytest
+
+from approvals import services
+from tests.support.refusals import refused
+
+ACTIONS = """
+- {id: mail, tier: single_approval, approver_roles: [lead]}
+- id: credit
+  tier: bounded_autonomous
+  approver_roles: [lead]
+  target: '"account/" + args.account'
+  rules: [{id: large, when: args.amount > 100, tier: single_approval, reason: Large.}]
+"""
+MAIL = {"to": "kim@example.com", "subject": "Your refund", "body": "It is on its way."}
+REWORDED = {"to": " KIM@example.com", "subject": "Good news", "body": "We sent it."}
+
+
+@pytest.fixture(autouse=True)
+def _policy(world):
+    world.use_actions(ACTIONS)
+
+
+def test_a_rejected_effect_is_denied_in_other_words_from_any_agent_and_quotes_the_reviewer(world):
+    rejected = world.reject(world.propose("mail", MAIL), comment="Not 100% ours to refund.")
+    again = world.propose("mail", REWORDED, key=world.add_agent("other")[1], targets=("elsewhere",))
+    assert (again.rule, again.findings["earlier"]) == ("rejected_before", str(rejected.id))
+    assert "Not 100% ours to refund." in str(world.fresh(again).reason)
+    assert world.propose("mail", MAIL | {"to": "max@example.com"}).status == "waiting_approval"
+
+
+def test_waiting_and_approved_twins_are_invalidated(world):
+    waiting, approved = world.propose("mail", REWORDED), world.approve(world.propose("mail", MAIL))
+    world.reject(world.propose("mail", MAIL))
+    endings = {(twin.status, twin.code) for twin in map(world.fresh, (waiting, approved))}
+    assert endings == {("invalidated", "rejected_before")}
+
+
+def test_the_block_ends_with_its_time_except_within_the_run(world, clock):
+    world.reject(world.propose("mail", MAIL, run_id="r1"))
+    world.reject(world.propose("mail", MAIL | {"to": "max@example.com"}))
+    clock(minutes=59)
+    assert world.propose("mail", MAIL, run_id="r2").rule == "rejected_before"
+    clock(minutes=1)
+    assert world.propose("mail", MAIL, run_id="r2").status == "waiting_approval"
+    assert world.propose("mail", MAIL, run_id="r1").rule == "rejected_before"
+    assert world.propose("mail", MAIL | {"to": "max@example.com"}).status == "waiting_approval"
+
+
+def test_nothing_for_that_action_and_target_is_automatic_for_a_while(world, clock):
+    early = world.propose("credit", {"account": "7", "amount": 60})
+    rejected = world.reject(world.propose("credit", {"account": "7", "amount": 500}))
+    smaller = world.propose("credit", {"account": "7", "amount": 50})
+    assert (smaller.status, smaller.findings["earlier"]) == ("waiting_approval", str(rejected.id))
+    assert world.claim(world.approve(smaller)).status == "executing"
+    with refused("not_approved"):
+        world.claim(early)
+    assert world.propose("credit", {"account": "8", "amount": 50}).status == "approved"
+    clock(minutes=60)
+    assert world.propose("credit", {"account": "7", "amount": 40}).status == "approved"
+
+
+def test_a_reviewer_lifts_a_block_and_the_requester_cannot(world):
+    rejected = world.reject(world.propose("credit", {"account": "7", "amount": 500}, run_id="r1"))
+    with refused("not_eligible"):
+        services.lift_block(rejected, world.person("ana"), "")
+    assert services.lift_block(rejected, world.person("lou"), "Checked with the customer.").status == "rejected"
+    assert world.propose("credit", {"account": "7", "amount": 500}, run_id="r1").status == "waiting_approval"
+    assert world.propose("credit", {"account": "7", "amount": 5}, run_id="r1").status == "approved"
