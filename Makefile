@@ -6,6 +6,8 @@ JOBS ?= 2
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+# Modules are compiled as they are first used, which is quicker than all at once, if the result is kept.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo install install-test test lint format clean
 
@@ -47,7 +49,7 @@ $(BIN)/pip:
 .venv/installed: requirements/server.txt pyproject.toml client/pyproject.toml | $(BIN)/pip
 	@echo "Installing Fourfold into .venv. The first time takes a minute."
 	@$(INSTALL) --requirement requirements/server.txt
-	@$(INSTALL) --no-deps --editable . --editable client
+	@$(INSTALL) --no-deps --editable . --editable ./client
 	@touch $@
 
 .venv/installed-test: requirements/test.txt .venv/installed

@@ -62,6 +62,7 @@ async def measure(server, other, cast, options):
         await asyncio.sleep(0.2)
 
     cast.reviewer.base_url = f"{other.url}/api/v1"
+    await asyncio.to_thread(cast.approve, requests.pop())  # The other process has served nothing yet.
     chosen = random.Random(1).sample(requests, min(options.decisions, len(requests)))
     delays = []
     for request in chosen:
@@ -72,7 +73,7 @@ async def measure(server, other, cast, options):
 
     status = Path(f"/proc/{server.pids()['web-1']}/status").read_text()
     peak, threads = (int(re.search(rf"{name}:\s+(\d+)", status)[1]) for name in ("VmHWM", "Threads"))
-    print(f"{len(requests)} agents waiting, on {'PostgreSQL' if server.env.get('DATABASE_URL') else 'SQLite'}")
+    print(f"{options.waiters} agents waiting, on {'PostgreSQL' if server.env.get('DATABASE_URL') else 'SQLite'}")
     print(f"web process: {peak / 1024:.0f} MiB at its peak, {threads} threads")
     if server.env.get("DATABASE_URL"):
         [(connections,)] = server.sql("SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = current_database()")

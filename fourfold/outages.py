@@ -4,14 +4,15 @@ import errno
 import sys
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.views import defaults
 
 from fourfold.base.errors import Refusal
-from fourfold.serving.bridge import problem
 
 RETRY_AFTER = {"Retry-After": "5"}
+UNAVAILABLE = Refusal("unavailable", "Fourfold cannot reach its storage. Try again.", status=503)
+BROKEN = Refusal("internal_error", "The fault is in Fourfold, and it has been logged.", status=500)
 
 
 def is_outage(error: BaseException | None) -> bool:
@@ -22,10 +23,16 @@ def is_outage(error: BaseException | None) -> bool:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django's `handler500`, which also hears of what middleware raised."""
-    if not is_outage(sys.exception()):
-        return defaults.server_error(request)
+    outage = is_outage(sys.exception())
     if request.path.startswith("/api/"):
-        answer = problem(Refusal("unavailable", "Fourfold cannot reach its storage. Try again.", status=503))
-        return HttpResponse(answer.body, "application/problem+json", status=503, headers=RETRY_AFTER)
-    # With no request: context processors would ask the database who is signed in.
-    return HttpResponse(render_to_string("503.html"), status=503, headers=RETRY_AFTER)
+        refusal = UNAVAILABLE if outage else BROKEN
+        return JsonResponse(
+            refusal.to_problem(),
+            content_type="application/problem+json",
+            status=refusal.status,
+            headers=RETRY_AFTER if outage else None,
+        )
+    if outage:
+        # With no request: context processors would ask the database who is signed in.
+        return HttpResponse(render_to_string("503.html"), status=503, headers=RETRY_AFTER)
+    return defaults.server_error(request)

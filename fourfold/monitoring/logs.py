@@ -27,6 +27,9 @@ class JsonFormatter(logging.Formatter):
             "message": record.getMessage(),
         }
         about = entry["message"]
+        if record.name == "django.security.DisallowedHost":
+            entry["message"] = "A page was asked for under a name not in FOURFOLD_BASE_URL or FOURFOLD_ALLOWED_HOSTS"
+            return json.dumps(entry)
         if isinstance(request := getattr(record, "request", None), HttpRequest):
             # The route, not the path, which may hold a token.
             route = "/" + request.resolver_match.route if request.resolver_match else "(no route)"

@@ -78,6 +78,16 @@ def test_the_move_to_the_other_database_keeps_every_row_and_a_trail_that_verifie
             new.sql("DELETE FROM audit_event")
 
 
+def test_a_backup_with_older_tables_is_brought_up_to_date():
+    with Installation() as old, Installation(empty=True) as new:
+        everything = old.sql("SELECT count(*) FROM django_migrations")
+        old.run("migrate", "socialaccount", "0003")
+        old.run("backup", "--out", new.folder / "old.zip")
+        assert old.sql("SELECT count(*) FROM django_migrations") < everything
+        new.run("restore", "old.zip")
+        assert new.sql("SELECT count(*) FROM django_migrations") == everything
+
+
 @pytest.mark.parametrize("damage", ["cut short", "one byte changed", "another zip"])
 def test_a_damaged_backup_is_refused_before_anything_is_touched(story, damage):
     with Installation(empty=True) as new:

@@ -58,6 +58,17 @@ def test_a_page_answers_503_to_an_outage_and_500_to_a_bug(db, client, error, sta
     assert ("Retry-After" in answer) == ("Fourfold is unavailable" in answer.text) == (status == 503)
 
 
+@pytest.mark.parametrize(
+    ("error", "code"), [(OperationalError("gone"), "unavailable"), (RuntimeError(), "internal_error")]
+)
+def test_the_api_answers_both_with_a_problem_document(world, client, error, code):
+    client.raise_request_exception = False
+    with database_raising(error):
+        answer = client.get("/api/v1/actions", headers={"Authorization": f"Bearer {world.key}"})
+    assert answer["Content-Type"] == "application/problem+json"
+    assert (answer.json()["code"], answer.json()["status"]) == (code, answer.status_code)
+
+
 def test_without_its_database_the_server_is_alive_but_not_ready(db, client):
     assert client.get("/readyz").status_code == 200
     with database_raising(OperationalError("gone")):
