@@ -18,7 +18,7 @@ RULES = [
     ('!("support" in requester.roles)', "deny"),
     ('args.order.startsWith("VIP")', "single_approval"),
 ]
-MORE = {
+MORE: dict[str, object] = {
     "arguments": {"required": ["order"], "properties": {"order": {"type": "string"}, "amount": {"type": "number"}}},
     "target": '"order/" + args.order',
     "changes": {"refunded": "args.amount"},
@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("--actions", type=int, nargs="+", default=[10, 1000])
     parser.add_argument("--rounds", type=int, default=20_000)
     options = parser.parse_args()
-    for title, more in (("5 rules", {}), ("5 rules, a schema, a target, a change and 2 limits", dict(MORE))):
+    for title, more in (("5 rules", {}), ("5 rules, a schema, a target, a change and 2 limits", MORE)):
         found = medians([build(size, more) for size in options.actions], options.rounds)
         print(title)
         for size, median in zip(options.actions, found, strict=True):

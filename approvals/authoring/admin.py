@@ -104,10 +104,10 @@ class PolicyAdmin(_ReadOnlyAdmin):
         if "from" not in request.GET:
             return VersionForm()
         old = self.admin_site.get_model_admin(PolicyVersion).get_object(request, request.GET["from"])
-        if old is None:
+        if old is None or (active := active_version(old.policy_id)) is None:
             raise Http404
-        values = {"source": renumbered(old.source, old.policy.active.version + 1)}
-        return VersionForm(initial=values) if old == old.policy.active else VersionForm(values)
+        values = {"source": renumbered(old.source, active.version + 1)}
+        return VersionForm(initial=values) if old == active else VersionForm(values)
 
     def _activate(self, request: HttpRequest, form: VersionForm) -> HttpResponse | None:
         values, policy = form.cleaned_data, form.cleaned_data["policy"]

@@ -7,7 +7,7 @@ from typing import Any
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.arguments import make_validator, schema_faults
 from policies.engine.effects import DEFAULT_WORDING, wording_paths
-from policies.engine.expressions import Expression
+from policies.engine.expressions import Expression, variables_read
 from policies.engine.model import Action, Inventory, Limits, OnTimeout, Review, Rule
 from policies.engine.operations.parse import parse_operation
 from policies.engine.review import timing
@@ -38,6 +38,8 @@ def compile_action(section: Section, header: Section) -> Action:
     if section.is_sound and header.is_sound:
         _refuse_idle_keys(section, inventory)
     schema = _arguments(section)
+    changes = _changes(section.section("changes")) if "changes" in section.data else None
+    summary = section.expression("summary", "text")
     counted = (limits.records_per_run, limits.per_hour, limits.per_day, limits.max_amount_per_day)
     return Action(
         id=section.get("id", ""),
@@ -57,10 +59,12 @@ def compile_action(section: Section, header: Section) -> Action:
         limits=limits,
         validator=None if schema is None else make_validator(schema),
         target=section.expression("target", "target"),
-        changes=_changes(section.section("changes")) if "changes" in section.data else None,
-        summary=section.expression("summary", "text"),
+        changes=changes,
+        summary=summary,
         wording=wording_paths(section.get("wording", DEFAULT_WORDING)),
         sensitive_paths=tuple(_split(path) for path in section.names("sensitive")),
+        rules_read=variables_read(rule.when for rule in rules),
+        values_read=variables_read([*(changes or {}).values(), limits.amount, summary]),
         line=section.line,
     )
 
@@ -113,7 +117,9 @@ def _rule(section: Section) -> Rule | None:
         section.report(("id",), Message(gettext_noop("“%(id)s” is the name of a built-in rule."), {"id": name}))
     when = section.expression("when", "boolean", sees_history=True)
     tier = Tier(section.get("tier", Tier.DENY))
-    return when and Rule(name, when, tier, section.get("reason", "").strip(), _review(section), section.line)
+    if when is None:
+        return None
+    return Rule(name, when, tier, section.get("reason", "").strip(), _review(section), section.line)
 
 
 def _limits(action: Section) -> Limits:

@@ -32,8 +32,13 @@ def fold(text: str) -> str:
 
 
 def _members(value: Mapping[str, Any], wording: Wording, path: tuple[str, ...]) -> list[tuple[str, str]]:
-    named = (((*path, fold(key)), item) for key, item in value.items())
-    return sorted((at[-1], _essence(item, wording, at)) for at, item in named if at not in wording)
+    return sorted(
+        [
+            (at[-1], _essence(item, wording, at))
+            for key, item in value.items()
+            if (at := (*path, fold(key))) not in wording
+        ]
+    )
 
 
 def _essence(value: Any, wording: Wording, path: tuple[str, ...]) -> str:

@@ -54,13 +54,16 @@ class ExpressionError(Exception):
 
 
 class Scope:
-    """The variables of one evaluation. Each is converted for CEL once, when first read."""
+    """The variables of one evaluation. Each is converted for CEL once, when first read.
+
+    Even handing one over takes time, so `only` can name those that will be read.
+    """
 
     __slots__ = ("activation", "saw_opaque_command", "variables")
 
-    def __init__(self, variables: Mapping[str, Any]) -> None:
+    def __init__(self, variables: Mapping[str, Any], only: Iterable[str] | None = None) -> None:
         self.variables = variables
-        self.activation = _ENVIRONMENT.Activation(variables)
+        self.activation = _ENVIRONMENT.Activation(variables if only is None else {n: variables[n] for n in only})
         self.saw_opaque_command = False
 
 
@@ -79,20 +82,20 @@ class Expression:
         return any(overlap(path, reference) for path in paths for reference in self.references)
 
     def holds(self, scope: Scope, name: str) -> bool:
-        value = self._run(scope, name).value()
+        value = self._run(scope, name)
         if value is True or value is False:
             return value
         raise ExpressionError(Message(gettext_noop("“%(name)s” did not give true or false."), {"name": name}))
 
     def evaluate(self, scope: Scope, name: str = "") -> Any:
         """A plain JSON value. An error calls the expression by `name`, or else quotes it."""
-        value = self._run(scope, name).plain_value()
+        value = self._run(scope, name)
         if not is_plain(value):
             template = gettext_noop("“%(name)s” gave a value that JSON cannot hold.")
             raise ExpressionError(Message(template, {"name": name or shorten(self.source)}))
         return value
 
-    def _run(self, scope: Scope, name: str) -> cel.Value:
+    def _run(self, scope: Scope, name: str) -> Any:
         token = _current.set(scope) if self.calls_shell else None
         try:
             result = self.program.eval(scope.activation)
@@ -101,9 +104,12 @@ class Expression:
         finally:
             if token:
                 _current.reset(token)
-        if result.type() == _T.ERROR:  # An error comes back as a value, which Python would take for true.
-            raise self._explain(result.value(), scope, name)
-        return result
+        value = result.plain_value()
+        if (
+            isinstance(value, str) and result.type() == _T.ERROR
+        ):  # An error comes back as text, which is true to Python.
+            raise self._explain(value, scope, name)
+        return value
 
     def _explain(self, error: str, scope: Scope, name: str) -> ExpressionError:
         """The library's text can quote a value, so it is only ever classified."""
@@ -121,6 +127,10 @@ class Expression:
         else:
             template = gettext_noop("“%(name)s” could not be evaluated: a value has the wrong type or form.")
         return ExpressionError(Message(template, values))
+
+
+def variables_read(expressions: Iterable[Expression | None]) -> frozenset[str]:
+    return frozenset(path[0] for expression in expressions if expression for path in expression.references)
 
 
 def overlap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

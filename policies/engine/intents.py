@@ -8,7 +8,7 @@ from typing import Any
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.arguments import mismatch
 from policies.engine.effects import effect_key
-from policies.engine.expressions import Expression, ExpressionError, Scope, overlap, variables
+from policies.engine.expressions import Expression, ExpressionError, Scope, overlap, variables, variables_read
 from policies.engine.facts import Facts
 from policies.engine.model import Action, Policy
 from policies.engine.plain import is_plain
@@ -76,13 +76,13 @@ def _intent(policy: Policy, action: Action, facts: Facts) -> Intent:
         raise _Denied(replace(deny("missing_evidence", reason), checks=(Check("evidence.source_record", False),)))
     seen = variables(facts)
     if action.target:
-        computed = _evaluate("target", action.target, Scope(seen))
+        computed = _evaluate("target", action.target, Scope(seen, variables_read([action.target])))
         names = _names(computed if isinstance(computed, list) else [computed])
         seen = {**seen, "target": names if isinstance(computed, list) else names[0], "targets": names}
     else:
         names = _names(seen["targets"])
     targets = _shown_targets(action, facts, names)
-    scope = Scope(seen)
+    scope = Scope(seen, action.values_read)
     return Intent(
         policy=policy,
         action=action,
@@ -133,6 +133,9 @@ def _shown_targets(action: Action, facts: Facts, names: list[str]) -> list[str]:
 
 
 def _changes(action: Action, facts: Facts, scope: Scope, *, targets_hidden: bool) -> tuple[Change, ...]:
+    if action.changes is None and action.limits.fields is None:
+        return ()
+
     def is_hidden(*path: str) -> bool:
         return any(overlap(path, other) for other in action.sensitive_paths)
 
@@ -148,8 +151,6 @@ def _changes(action: Action, facts: Facts, scope: Scope, *, targets_hidden: bool
             )
             for path, expression in action.changes.items()
         )
-    if action.limits.fields is None:
-        return ()
     return tuple(
         Change((name,), value, is_hidden("args", *name.split(".")) or is_hidden("state", *name.split(".")))
         for name, value in facts.args.items()

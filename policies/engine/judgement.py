@@ -1,5 +1,6 @@
 """Gives an intent its tier: the strictest of the action's, the matching rules' and the limits'."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from fourfold.base.messages import Message, gettext_noop
@@ -94,10 +95,10 @@ def _match(intent: Intent, past: Past, checks: list[Check]) -> tuple[list[Rule],
         return [], False
     if action.needs_history:
         seen = {**seen, "history": {name: getattr(past.history, name) for name in HISTORY_FIELDS}}
-    scope, matched = Scope(seen), []
+    scope, matched = Scope(seen, action.rules_read), []
     for rule in action.rules:
         holds = rule.when.holds(scope, rule.id)
-        checks.append(Check(f"rule.{rule.id}", not holds))
+        checks.append(_check("rule", rule.id, not holds))
         if holds:
             matched.append(rule)
     return matched, scope.saw_opaque_command
@@ -106,10 +107,15 @@ def _match(intent: Intent, past: Past, checks: list[Check]) -> tuple[list[Rule],
 def _breaches(intent: Intent, past: Past, checks: list[Check]) -> list[_Ground]:
     grounds = []
     for name, breach, computed in check_limits(intent, past.usage):
-        checks.append(Check(f"limit.{name}", breach is None))
+        checks.append(_check("limit", name, breach is None))
         if breach:
             grounds.append(_Ground(intent.action.limits.over_limit if computed else Tier.DENY, f"limit.{name}", breach))
     return grounds
+
+
+@lru_cache(maxsize=16_384)
+def _check(kind: str, name: str, passed: bool) -> Check:
+    return Check(f"{kind}.{name}", passed)
 
 
 def _reason(rule: Rule) -> Message:
