@@ -33,7 +33,11 @@ def test_an_upload_is_previewed_and_only_then_activated(admin, world):
     world.refund()
     upload = SimpleUploadedFile("p.yaml", NEXT.replace("\n", "\r\n").encode("utf-8-sig"))
     shown = admin.post(NEW, {"file": upload, "activate": ""})
-    for text in ("<pre>bounded_autonomous</pre>", "1 of 1 proposal would change tier", "1 open request will be invalidated"):
+    for text in (
+        "<pre>bounded_autonomous</pre>",
+        "1 of 1 proposal would change tier",
+        "1 open request will be invalidated",
+    ):
         assert text in shown.text
     assert active().version == 1
     assert "Version 2 of shop is now active" in activate(admin, shown).text
