@@ -1,7 +1,7 @@
 """Recognises arguments that spell a command, and takes it apart."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ MAX_PARTS = 200
 MAX_WORDS = 1000
 
 _DIRECTORIES = ("cwd", "directory", "workdir")
+_DIRECTORY_LABEL = "Working directory"  # The client's hook sends it as evidence.
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,9 @@ class Invocation:
     shown: frozenset[str]  # The arguments that all this covers.
 
 
-def as_command(arguments: Mapping[str, Any], state: Any) -> Invocation | None:
+def as_command(
+    arguments: Mapping[str, Any], state: Any, evidence: Iterable[Mapping[str, str]] = ()
+) -> Invocation | None:
     name = "command" if "command" in arguments else "cmd"
     match arguments.get(name):
         case str(text) if text:
@@ -48,8 +51,10 @@ def as_command(arguments: Mapping[str, Any], state: Any) -> Invocation | None:
     reported = state if isinstance(state, dict) else {}
     steps = tuple(Step(part, _resolved(part, reported, alone=len(parts) == 1)) for part in parts)
     given = [key for key in _DIRECTORIES if _is_text(arguments.get(key))][:1]
-    directories = [*(arguments[key] for key in given), *filter(_is_text, map(reported.get, _DIRECTORIES)), ""]
-    return Invocation(text, steps, understood, directories[0], frozenset({name, *given}))
+    noted = (item.get("text") for item in evidence if item.get("label") == _DIRECTORY_LABEL)
+    directories = [*map(arguments.get, given), *map(reported.get, _DIRECTORIES), *noted]
+    directory = str(next(filter(_is_text, directories), ""))
+    return Invocation(text, steps, understood, directory, frozenset({name, *given}))
 
 
 def _resolved(part: Part, reported: Mapping[str, Any], *, alone: bool) -> str:

@@ -80,7 +80,7 @@ def test_with_no_sweep_an_overdue_request_leaves_the_queue_and_reads_as_expired(
 
 
 @pytest.mark.parametrize("view", ["decide", "all"])
-def test_fifty_rows_take_as_many_queries_as_one(desk, sam, view, django_assert_num_queries):
+def test_fifty_requests_take_as_many_queries_as_one(desk, sam, view, django_assert_num_queries):
     for more in (1, 49):
         for number in range(more):
             desk.order(f"W{more}-{number}")

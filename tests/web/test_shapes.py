@@ -67,6 +67,12 @@ def test_the_arguments_cannot_vouch_for_a_program():
     assert (command.steps[0].resolved, command.shown) == ("", {"command"})
 
 
+def test_the_directory_that_the_hook_reports_gives_way_to_an_argument():
+    evidence = [{"label": "Working directory", "text": "/srv"}]
+    assert as_command({"command": "ls"}, None, evidence).directory == "/srv"
+    assert as_command({"command": "ls", "workdir": "/"}, None, evidence).directory == "/"
+
+
 def test_a_list_of_words_is_one_command_whatever_it_holds():
     [step] = as_command({"cmd": ["echo", "a; b"]}, None).steps
     assert step.part.arguments == ("a; b",)

@@ -14,7 +14,7 @@ from approvals.web import queues, visits
 from approvals.web.forms import QueueForm
 from policies.standing import Standing
 
-PAGE = 50
+PAGE = 25
 
 
 @require_safe
