@@ -6,6 +6,7 @@ A call is (tool, arguments). `start` and `resume` give the model's last words, o
 import asyncio
 import json
 import uuid
+from itertools import takewhile
 
 from fourfold_client import context
 
@@ -76,7 +77,8 @@ class LangChain:
                 return self
 
             def _generate(self, messages, *_, **__):
-                told = [message.text for message in messages if message.type == "tool"]
+                latest = takewhile(lambda message: message.type != "human", reversed(messages))
+                told = [message.text for message in latest if message.type == "tool"][::-1]
                 made = [{"name": name, "args": given, "id": f"call_{n}"} for n, (name, given) in enumerate(calls)]
                 message = AIMessage("\n".join(told), tool_calls=[] if told else made)
                 return ChatResult(generations=[ChatGeneration(message=message)])

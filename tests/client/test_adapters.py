@@ -1,5 +1,6 @@
 """What holds for every adapter, with the real framework and a real server."""
 
+import copy
 from contextlib import suppress
 from decimal import Decimal
 from types import SimpleNamespace
@@ -156,3 +157,13 @@ def test_gateway_actions_are_tools(framework, fourfold, begin, wire, shop):
     assert finish() == "Done."
     found = framework(fourfold, [], [("crm_find", {"id": customer})], gateway=True, pause=True).start()
     assert (found, len(wire.proposals())) == (f'[{{"id": {customer}, "status": "active"}}]', 2)
+
+
+def test_resuming_one_paused_run_twice_runs_the_tool_once(case, wire, shop, order):
+    agent = case.agent(pause=True)
+    agent.start()
+    twin = copy.copy(agent)
+    shop.decide(wire.proposal())
+    agent.resume()
+    twin.resume()
+    assert (case.ran, len(wire.proposals())) == ([order], 1)

@@ -152,3 +152,18 @@ def test_a_node_whose_list_shrinks_skips_nothing_and_can_catch_a_rejection(fourf
     verdicts = ["approve", "reject", "approve"]
     refused = run_until_done(node, lambda turn: shop.decide(wire.proposal(turn), verdicts[turn], "Checked."))
     assert (paid, refused, len(wire.proposals())) == ([invoices[0], invoices[2]], [invoices[1]], 3)
+
+
+def test_a_call_id_that_a_later_turn_reuses_is_a_new_call(offline, fake):
+    fake.approve("pay")
+    agent = LangChain(offline, [pay], [("pay", {"order_id": "1", "amount": 40})])
+    assert [agent.start(), agent.start(), len(fake.requests)] == ["Paid 40.", "Paid 40.", 2]
+
+
+def test_going_back_to_an_old_checkpoint_does_not_run_a_call_again(offline, fake):
+    fake.approve("pay")
+    agent = LangChain(offline, [pay], [("pay", {"order_id": "1", "amount": 40})])
+    agent.start()
+    before = next(each for each in agent.agent.get_state_history(agent.config) if each.next == ("tools",))
+    assert "has already been done" in agent.agent.invoke(None, before.config)["messages"][-1].text
+    assert len(fake.requests) == 1

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 from pydantic_ai import ToolApproved
 from pydantic_ai.capabilities import AbstractCapability
@@ -37,3 +39,9 @@ def test_arguments_overridden_on_resume_need_their_own_approval(fourfold, wire, 
     shop.decide(wire.proposal())
     assert agent.resume({"call_0": ToolApproved(override_args={"order_id": order, "amount": 400})}) == PAUSED
     assert wire.proposal(1).body["arguments"]["amount"] == 400
+
+
+def test_a_call_id_that_a_later_turn_reuses_is_a_new_call(offline, fake):
+    fake.approve("pay")
+    agent = PydanticAI(offline, [pay], [("pay", {"order_id": "1"})]).agent
+    assert [asyncio.run(agent.run("Go.", conversation_id="one")).output for _ in range(2)] == ["Paid 1."] * 2

@@ -23,6 +23,7 @@ T = TypeVar("T")
 Body = Json | Callable[[], Awaitable[Json]] | None
 POLL_SECONDS = 30
 ANSWER_SECONDS = 15
+SLACK_SECONDS = 5
 
 
 class Conflict(InvalidCall):
@@ -84,7 +85,7 @@ class Api:
                     f"{self.url}/api/v1/{path}",
                     json=content,
                     headers={"Authorization": f"Bearer {self.key}", "Accept": "application/json"},
-                    timeout=hold + min(ANSWER_SECONDS, max(patience, 2)),
+                    timeout=hold + SLACK_SECONDS if hold else min(ANSWER_SECONDS, max(patience, SLACK_SECONDS)),
                 )
             except httpx.RequestError as error:
                 code, why = "unreachable", f"{type(error).__name__} from {self.url}"
@@ -127,7 +128,7 @@ def _answer(response: httpx.Response) -> Json:
         return body
     detail = body.get("detail") or f"HTTP {response.status_code} from {response.url}. Is that Fourfold's address?"
     where = f" (at {body['path']})" if body.get("path") else ""
-    message, code = f"Nothing was run: Fourfold refused the call. {detail}{where}", body.get("code", "bad_answer")
+    message, code = f"Fourfold refused the call. {detail}{where}", body.get("code", "bad_answer")
     if response.status_code != 409:
         raise InvalidCall(message, code)
     conflict = Conflict(message, code, _request(body["request"]) if body.get("request") else None)

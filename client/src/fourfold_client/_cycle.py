@@ -152,7 +152,9 @@ class Cycle:
             answer = conflict.request or await self._api.get(request.id)
             if answer.status == "approved":
                 if conflict.code != "target_busy" or time.monotonic() > busy_until:
-                    raise Unavailable(f"{conflict} Try again later.", conflict.code, answer) from None
+                    raise Unavailable(
+                        f"{request.action} was not run. {conflict} Try again later.", conflict.code, answer
+                    ) from None
                 await self._api.io.sleep(0.25)
             return answer
         if not answer.claimed:

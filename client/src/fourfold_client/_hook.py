@@ -67,7 +67,7 @@ def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
     tool, arguments = event.get("tool_name"), event.get("tool_input")
     if not (tool and isinstance(tool, str) and isinstance(arguments, dict)):
         raise ValueError("the input has no tool_name and tool_input")
-    fourfold = Fourfold(retry_for=min(wait, 3))
+    fourfold = Fourfold(retry_for=min(wait, 10))
     notes = Notes(fourfold._url, fourfold._key)
     session = event.get("session_id")
     use = fingerprint("use", session, event.get("tool_use_id") or [tool, arguments])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.config import get_config
@@ -51,19 +51,21 @@ class FourfoldMiddleware(AgentMiddleware[Any, Any]):
         # The innermost handler is the tool node's own. One that the agent factory composed leads to more middleware.
         if getattr(handler, "__module__", "") == "langchain.agents.factory":
             raise TypeError("List FourfoldMiddleware last: middleware after it could swap the tool.")
-        tool, given = request.tool, request.tool_call["args"]
+        tool = request.tool
         if tool is None:
             return request
 
         def invoke(call: Any, config: RunnableConfig) -> Any:
-            return finish(self._invoke(tool, call, given, config, blocking=True))
+            return finish(self._invoke(tool, call, request, config, blocking=True))
 
         def ainvoke(call: Any, config: RunnableConfig) -> Any:
-            return self._invoke(tool, call, given, config, blocking=False)
+            return self._invoke(tool, call, request, config, blocking=False)
 
         return request.override(tool=_with(tool, invoke=invoke, ainvoke=ainvoke))
 
-    async def _invoke(self, tool: BaseTool, call: Any, given: Any, config: RunnableConfig, blocking: bool) -> Any:
+    async def _invoke(
+        self, tool: BaseTool, call: Any, request: ToolCallRequest, config: RunnableConfig, blocking: bool
+    ) -> Any:
         # Validate once, and give the tool that very result: a second pass could generate other defaults.
         parsed = cast("dict[str, Any]", tool._parse_input(dict(call["args"]), call["id"]))
         injected = _injected(tool)
@@ -83,7 +85,7 @@ class FourfoldMiddleware(AgentMiddleware[Any, Any]):
 
         try:
             thread = _thread(config, self._pause)
-            call_id = call["id"] if thread else None
+            call_id, given = _call_id(request) if thread else None, request.tool_call["args"]
             proposed = Call.of(tool.name, values, guard, run_id=thread, call_id=call_id, given=given)
             result = await _pass(self._fourfold, proposed, None if action else run, self._pause, blocking)
         except ToolError:
@@ -163,6 +165,15 @@ def _thread(config: RunnableConfig, required: bool) -> str | None:
     if thread is None and required:
         raise ValueError("To pause, give the graph a checkpointer, and run it with a thread_id.")
     return None if thread is None else str(thread)
+
+
+def _call_id(request: ToolCallRequest) -> str:
+    """Models reuse call ids, so the message that made the call is part of its name."""
+    call_id, state = request.tool_call["id"], request.state
+    messages = state.get("messages", []) if isinstance(state, Mapping) else getattr(state, "messages", [])
+    asking = (each for each in reversed(messages) if isinstance(each, AIMessage))
+    message_id = next((each.id for each in asking if any(call["id"] == call_id for call in each.tool_calls)), None)
+    return f"{message_id}/{call_id}"
 
 
 def _injected(tool: BaseTool) -> set[str]:

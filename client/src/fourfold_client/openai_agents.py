@@ -107,7 +107,8 @@ class _Gate:
     async def asks_for_itself(self, context: Any, text: str, call_id: str) -> bool:
         """Whether the tool has its own `needs_approval`, which is the application's to answer."""
         own = self._tool.needs_approval
-        return own if isinstance(own, bool) else await own(context, json.loads(text), call_id)
+        answer = own(context, json.loads(text), call_id) if callable(own) else own
+        return bool(await answer if inspect.isawaitable(answer) else answer)
 
     async def waiting(self, text: str, call_id: str) -> Request | None:
         if "run_id" not in _context.current.get():

@@ -58,10 +58,9 @@ class _Gate(WrapperToolset[Any]):
             return await self.wrapped.call_tool(name, approved, ctx, tool)
 
         try:
+            call_id, given = _as_written(ctx)
             # The run id changes on resume, and the conversation's does not.
-            call = Call.of(
-                name, tool_args, guard, run_id=ctx.conversation_id, call_id=ctx.tool_call_id, given=_given(ctx)
-            )
+            call = Call.of(name, tool_args, guard, run_id=ctx.conversation_id, call_id=call_id, given=given)
             cycle = options.fourfold._cycle(call, 0 if options.pause else None)
             result = await cycle.run(None if action else run, pauses=(ApprovalRequired, CallDeferred))
         except StillWaiting as waiting:
@@ -71,11 +70,15 @@ class _Gate(WrapperToolset[Any]):
         return as_text(result) if action else result
 
 
-def _given(ctx: RunContext[Any]) -> dict[str, Any] | None:
-    """The arguments as the model wrote them, before any defaults."""
-    responses = (each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
-    calls = (call for each in responses for call in each.tool_calls if call.tool_call_id == ctx.tool_call_id)
-    return next((call.args_as_dict() for call in calls), None)
+def _as_written(ctx: RunContext[Any]) -> tuple[str | None, dict[str, Any] | None]:
+    """The call's name, and its arguments before any defaults. Models reuse ids, so the name has the response's time."""
+    for response in reversed(ctx.messages):
+        if not isinstance(response, ModelResponse):
+            continue
+        for call in response.tool_calls:
+            if call.tool_call_id == ctx.tool_call_id:
+                return f"{response.timestamp.timestamp()}/{call.tool_call_id}", call.args_as_dict()
+    return ctx.tool_call_id, None
 
 
 def gateway_tools(fourfold: Client) -> list[Tool[Any]]:

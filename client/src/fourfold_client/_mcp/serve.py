@@ -27,7 +27,7 @@ def main(options: argparse.Namespace) -> int:
 
 async def _serve(options: argparse.Namespace) -> int:
     wait = options.wait or DEFAULT_WAIT
-    fourfold = AsyncFourfold(retry_for=min(wait, 5))
+    fourfold = AsyncFourfold(retry_for=min(wait, 10))
     client = wire.Writer(os.fdopen(os.dup(1), "wb"))
     relay = Relay(fourfold, client, wait, options) if options.command else None
     gate = relay or Actions(fourfold, client, wait, options.prefix)
