@@ -28,8 +28,8 @@ class Shop:
 
     def __init__(self, server, crm):
         self.server, self._crm = server, crm
-        (server.folder / "policy.yaml").write_text(Path(__file__).with_name("policy.yaml").read_text())
-        made = json.loads(server.python(SEED))
+        policy = Path(__file__).with_name("policy.yaml").read_text()
+        made = json.loads(server.python(f"POLICY = {policy!r}\n{SEED}"))
         self.key = made["key"]
         limits = httpx.Limits(max_keepalive_connections=0)
         options = {"base_url": f"{server.url}/api/v1/requests", "timeout": 90, "verify": False, "limits": limits}

@@ -35,7 +35,7 @@ AFTER = ("PostToolUse", "PostToolUseFailure")
 
 def main(options: argparse.Namespace) -> int:
     if options.print_settings:
-        print(json.dumps(_settings(options), indent=2))
+        sys.stdout.write(json.dumps(_settings(options), indent=2) + "\n")
         return 0
     wait = options.wait or DEFAULT_WAIT
     watchdog = threading.Timer(wait + GRACE, _give_up, ["there was no answer in time"])
