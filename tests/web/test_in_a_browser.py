@@ -197,6 +197,18 @@ def test_another_reviewers_approval_moves_no_button_and_loses_no_comment(desk, o
     assert page.get_by_role("button", name="Reject").bounding_box() == place
 
 
+def test_the_second_half_of_a_slow_double_click_does_not_press_what_has_appeared(desk, open_as):
+    request = desk.decide(desk.order("W1", total=5000))
+    page = open_as(desk.sam, request)
+    page.get_by_text("Withdraw your approval").click()
+    press(page, "Withdraw approval")
+    page.get_by_role("button", name="Approve:").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "Reject")
+    expect(page.locator("#refusal")).to_contain_text("Say why")
+
+
 def test_a_decision_that_does_not_get_through_is_said_not_to_have(desk, open_as):
     page = open_as(desk.sam, desk.propose())
     page.context.clear_cookies()

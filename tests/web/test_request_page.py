@@ -10,6 +10,9 @@ from django.template import Context, Template
 from django.test.utils import CaptureQueriesContext
 from django.utils.html import strip_tags
 
+from approvals.compliance.privacy import erasure, plans
+from approvals.compliance.privacy.subjects import Subject
+from audit.actors import FOURFOLD
 from audit.sealing import seal
 from tests.web.desk import IDS, KINDS, NOTE, ORDER
 
@@ -190,6 +193,17 @@ def test_events_are_marked_until_they_are_sealed(desk, sam):
     assert read(sam, request).count("Not sealed yet") == 2
     seal()
     assert "Not sealed yet" not in read(sam, request)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_erased_request_keeps_its_outcome_and_its_events(desk, sam):
+    request = desk.run(desk.propose())
+    erasure.erase(plans.draw_up(Subject.target("order/W17")), "ticket 1", actor=FOURFOLD)
+    text = read(sam, request)
+    for kept in ("Erased request", "Executed and verified", "Approval given", request.digest):
+        assert kept in text
+    assert "W17" not in text + read(sam, request, "progress") + sam.get("/?view=all").text
+    assert [sam.get(request.get_absolute_url() + more).status_code for more in ("payload/", "records/")] == [404, 404]
 
 
 def test_a_page_that_is_current_is_told_nothing_and_a_stale_one_gets_the_new_panel(desk, sam):
