@@ -1,10 +1,11 @@
 """Carrying out an erasure, in short transactions. One that is interrupted is finished by running it again."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,12 +14,13 @@ from approvals.compliance import downloads
 from approvals.compliance.filters import Filters
 from approvals.compliance.models import Export
 from approvals.compliance.privacy import erasers, holds, traces
-from approvals.compliance.privacy.plans import Plan, Share, batches, free_events
+from approvals.compliance.privacy.plans import BATCH, Plan, Share, batches, free_events
 from approvals.compliance.privacy.protection import Protection
 from approvals.compliance.privacy.subjects import Subject, events_of
 from approvals.models import Request
 from audit.actors import Actor, ActorKind
 from audit.erasure import erase as erase_events
+from audit.events import Kind
 from audit.models import Event
 from fourfold.base import locks
 from fourfold.base.errors import Refusal
@@ -91,6 +93,8 @@ def erase_batch(shares: Mapping[UUID, Share], reason: str, actor: Actor, done: E
         erasers.clear(free, now)
         done.events += erase_events({*events, *(pk for share in free.values() for pk in share.events)}, actor, reason)
         done.requests += len(whole)
+    if connection.vendor == "sqlite" and len(shares) == BATCH:
+        time.sleep(0.15)  # Writers that wait for SQLite look only every tenth of a second, and would never get a turn.
 
 
 def stored_exports() -> QuerySet[Export]:
@@ -116,5 +120,5 @@ def _new_requests(plan: Plan) -> int:
 def _caused_by_removal(subject: Subject, after: int, actor: Actor) -> list[int]:
     """Removing an account records its name once more, also in the end of any cover that it gave."""
     theirs = Event.objects.filter(events_of(subject.people), request_id=None, content__isnull=False)
-    new = Event.objects.filter(pk__gt=after, actor_id=actor.id, kind="delegation.revoked")
+    new = Event.objects.filter(pk__gt=after, actor_id=actor.id, kind=Kind.DELEGATION_REVOKED)
     return [*theirs.values_list("pk", flat=True), *new.values_list("pk", flat=True)]

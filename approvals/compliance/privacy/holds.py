@@ -8,10 +8,12 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
 from approvals.compliance.models import Hold
-from approvals.compliance.privacy.subjects import Subject, events_of
+from approvals.compliance.privacy.subjects import NAMING, Subject, events_of
 from approvals.models import Decision, Request, RequestTarget
+from audit import selectors
 from audit.actors import Actor
 from audit.events import Kind
+from audit.models import Event
 from audit.recorder import record
 from fourfold.base import locks
 from fourfold.base.errors import Refusal
@@ -50,9 +52,11 @@ def held_requests(holds: Iterable[Hold]) -> Q:
     if _values(holds, Hold.Scope.EVERYTHING):
         return Q(pk__isnull=False)
     people = [pk for hold in holds for pk in hold.people]
-    # By name as well, since removing an account takes its id out of requests and decisions.
+    # By every name that they had as well, since removing an account takes its id out of requests and decisions.
     asked, decided = Q(requester__in=people), Q(person__in=people)
-    for name in _values(holds, Hold.Scope.PERSON):
+    events = selectors.stream(Event.objects.filter(subject__in=[f"person:{pk}" for pk in people], kind__in=NAMING))
+    recorded = {event.content["person"] for event in events if event.content}
+    for name in recorded.union(_values(holds, Hold.Scope.PERSON)):
         asked |= Q(requester_name__iexact=name)
         decided |= Q(person_name__iexact=name)
     targets = RequestTarget.objects.filter(request=OuterRef("pk"), target__in=_values(holds, Hold.Scope.TARGET))

@@ -22,13 +22,16 @@ from approvals.domain.lifecycle import Choice
 from approvals.models import Decision, Request, RequestTarget
 from audit.events import Kind
 from audit.models import Content, Event
-from policies.models import Agent, Pause, PolicyVersion, Role
+from policies.models import Agent, Pause, Person, PolicyVersion, Role
 from policies.models.people import fold
 
 T = TypeVar("T")
 BATCH = 200
 
 _WRITTEN = ("state", "story", "summary", "findings", "report", "result", "run_id", "workflow", "action")
+_DIRECTORY = [
+    kind for kind in Kind if kind.startswith(("policy.", "person.", "role.", "delegation.", "agent.", "key."))
+]
 
 
 @dataclass(slots=True)
@@ -83,7 +86,7 @@ def draw_up(subject: Subject, *, mentions: bool = True) -> Plan:
         _add_mentions(shares, terms)
     _add_quotations(shares)
     own = Event.objects.filter(events_of(subject.people), content__isnull=False).values_list("request_id", "pk")
-    naming = [(request, pk) for request, pk in _events_naming(terms) if mentions or not request or request in shares]
+    naming = [(request, pk) for request, pk in _events_naming(subject) if mentions or not request or request in shares]
     loose: set[int] = set()
     for request, pk in [*own, *naming]:
         (shares[request].events if request else loose).add(pk)
@@ -92,7 +95,7 @@ def draw_up(subject: Subject, *, mentions: bool = True) -> Plan:
     kept = {pk: why for batch in batches(shares) for pk, why in protection.kept(batch).items()}
     events = [pk for batch in batches(sorted(loose)) for pk in free_events(batch, protection)]
     free = {pk: share for pk, share in shares.items() if pk not in kept}
-    return Plan(subject, free, events, kept, len(loose) - len(events), _out_of_reach(terms))
+    return Plan(subject, free, events, kept, len(loose) - len(events), _out_of_reach(subject))
 
 
 def free_events(event_ids: list[int], protection: Protection) -> list[int]:
@@ -167,8 +170,11 @@ def _mentioned_in(request: Request, terms: Mentions) -> bool:
     return terms.within(given) or terms.within([*written, unknown_action], field_names=False)
 
 
-def _events_naming(terms: Mentions) -> Iterator[tuple[UUID | None, int]]:
+def _events_naming(subject: Subject) -> Iterator[tuple[UUID | None, int]]:
+    terms = subject.mentions
     candidates = Content.objects.filter(terms.narrow("text", "sensitive_text"))
+    if not subject.is_person:  # A target that is spelt like a role or an agent is not that role or agent.
+        candidates = candidates.exclude(event__kind__in=_DIRECTORY)
     for request_id, pk, *texts in candidates.values_list("event__request_id", "pk", "text", "sensitive_text").iterator(
         chunk_size=50
     ):
@@ -176,7 +182,7 @@ def _events_naming(terms: Mentions) -> Iterator[tuple[UUID | None, int]]:
             yield request_id, pk
 
 
-def _out_of_reach(terms: Mentions) -> list[str]:
+def _out_of_reach(subject: Subject) -> list[str]:
     """Text that administrators wrote, which erasure leaves to them."""
     places: list[tuple[str, Any, str]] = [
         (_("Policy version %(name)s, which cannot be changed"), PolicyVersion, "source"),
@@ -185,6 +191,11 @@ def _out_of_reach(terms: Mentions) -> list[str]:
         (_("The reason for the pause of %(name)s"), Pause, "reason"),
         (_("The reason for %(name)s"), Hold, "reason"),
     ]
+    if not subject.is_person:
+        places += [
+            (_("The account %(name)s, which is erased as a person"), Person, key) for key in ("username", "email")
+        ]
+    terms = subject.mentions
     return [
         label % {"name": row}
         for label, model, column in places

@@ -48,11 +48,11 @@ def staying(plan: Plan) -> list[tuple[str, int]]:
 
 def table(plan: Plan) -> Table:
     """The latest of the requests that it reaches, with those that have to be kept first."""
-    fates = {pk: str(plan.kept[pk].label) for pk in heapq.nlargest(LISTED, plan.kept)}
+    fates = {pk: _("Kept: %(why)s") % {"why": plan.kept[pk].label} for pk in heapq.nlargest(LISTED, plan.kept)}
     for pk in heapq.nlargest(LISTED, plan.shares):
         share = plan.shares[pk]
-        whole = _("Erased, as it mentions it") if share.only_mentioned else _("Erased")
-        fates[pk] = whole if share.whole else _("Erased in part")
+        whole = _("To be erased, for a mention") if share.only_mentioned else _("To be erased")
+        fates[pk] = whole if share.whole else _("To be erased in part")
     found = Request.objects.only("created_at", "action").in_bulk(list(fates))
     rows = [(pk, found[pk].created_at, found[pk].action, fate) for pk, fate in fates.items() if pk in found]
     columns = [Column(_("Request"), Unit.REQUEST), Column(_("Proposed"), Unit.TIME), Column(_("Action"))]

@@ -15,7 +15,7 @@ from fourfold.base.errors import Refusal
 from policies.models import Person
 from policies.models.people import fold
 
-_NAMING = (Kind.PERSON_CREATED, Kind.PERSON_CHANGED, Kind.PERSON_REMOVED)
+NAMING = (Kind.PERSON_CREATED, Kind.PERSON_CHANGED, Kind.PERSON_REMOVED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,7 @@ class Subject:
         aliases.update(alias for person in Person.objects.filter(pk__in=people) for alias in _names(person))
         # A name or an address that is now somebody else's would take their records too.
         taken = {fold(alias) for other in Person.objects.exclude(pk__in=people).iterator() for alias in _names(other)}
+        taken.add(fold(name))
         return cls(name, True, tuple(people), frozenset(alias for alias in aliases if fold(alias) not in taken))
 
     @property
@@ -63,7 +64,7 @@ class _Account:
 
 def _accounts() -> dict[int, _Account]:
     accounts: dict[int, _Account] = {}
-    for event in selectors.records(kinds=_NAMING):
+    for event in selectors.records(kinds=NAMING):
         if not event.content:
             continue
         account = accounts.setdefault(int(event.subject.partition(":")[2]), _Account("", {}, set()))

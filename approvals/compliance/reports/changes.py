@@ -28,6 +28,7 @@ _PREFIXES = {
     Area.KEYS: ("agent.", "key.", Kind.AUDIT_KEY_ROTATED),
     Area.EVIDENCE: ("export.", "hold.", Kind.AUDIT_ERASED, Kind.AUDIT_RESTORED),
 }
+_FIRST = ("person", "agent", "policy")
 
 
 def events(filters: Filters, area: str = "") -> QuerySet[Event]:
@@ -57,7 +58,7 @@ def _details(record: Record) -> str:
 
 
 def _said(content: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in content.items():
+    for name, value in sorted(content.items(), key=lambda item: item[0] not in _FIRST):
         if name == "changes":
             yield from (f"{key}: {_text(change['before'])} → {_text(change['after'])}" for key, change in value.items())
         elif value not in (None, "", False, [], {}):

@@ -13,9 +13,9 @@ from approvals.compliance.chains import Chain
 from approvals.compliance.forms import SearchForm
 from approvals.compliance.views.shared import evidence_view, page
 from approvals.models import Decision, Request
+from approvals.web.queues import as_rows
 
 PAGE = 50
-_LISTED = ("created_at", "action", "target", "target_count", "summary", "requester_name", "status", "erased_at")
 
 
 @evidence_view()
@@ -24,7 +24,7 @@ def search(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return page(request, "search", {"form": form})
     decisions = Decision.objects.filter(withdrawn_at=None).only("request", "person_name").order_by("pk")
-    found = form.filters.requests().select_related("agent").only(*_LISTED, "agent__name")
+    found = as_rows(form.filters.requests())
     found = found.prefetch_related(Prefetch("decisions", decisions)).order_by("-created_at", "-pk")
     results = Paginator(found, PAGE).get_page(request.GET.get("page"))
     filters = form.filters.to_json()

@@ -5,9 +5,8 @@ from django.utils.translation import gettext as _
 
 from approvals.compliance.privacy import erasure, plans, preview
 from approvals.compliance.privacy.subjects import Subject
-from audit.actors import Actor, ActorKind
+from audit.actors import Actor, ActorKind, operator
 from fourfold.base.commands import FourfoldCommand
-from policies.services.actors import operator
 
 
 class Command(FourfoldCommand):

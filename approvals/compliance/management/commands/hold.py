@@ -5,8 +5,8 @@ from django.utils.translation import gettext as _
 
 from approvals.compliance.models import Hold
 from approvals.compliance.privacy import holds
+from audit.actors import operator
 from fourfold.base.commands import FourfoldCommand
-from policies.services.actors import operator
 
 
 class Command(FourfoldCommand):

@@ -1,0 +1,49 @@
+import csv
+import io
+
+from django.db import connection
+
+from approvals.compliance.export import write_export
+from approvals.compliance.filters import Filters
+from approvals.compliance.privacy import erasure, plans
+from approvals.compliance.privacy.subjects import Subject
+from audit import checking, vault
+from audit.actors import FOURFOLD
+from audit.proof.verify import verify
+
+
+def executed(world, order="A1", reviewer="lee", comment="", **fields):
+    request = world.refund(order, **fields)
+    world.approve(request, reviewer, comment=comment)
+    world.claim(request)
+    return world.report(request, receipt={"order": order}, state_after={"status": "refunded", "refunded": 40})
+
+
+def erase_person(name, **options):
+    return erasure.erase(plans.draw_up(Subject.person(name), **options), "ticket 7", actor=FOURFOLD)
+
+
+def erase_target(target, **options):
+    return erasure.erase(plans.draw_up(Subject.target(target), **options), "ticket 7", actor=FOURFOLD)
+
+
+def tables_holding(value):
+    """Reads every column of every table, as a dump would."""
+    holding = set()
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            cursor.execute(f'SELECT * FROM "{table}"')
+            if any(value.casefold() in str(cell).casefold() for row in cursor.fetchall() for cell in row):
+                holding.add(table)
+    return holding
+
+
+def assert_trail_verifies(folder):
+    write_export(folder / "all.zip", Filters(), FOURFOLD, include_sensitive=True)
+    verify(folder / "all.zip", [vault.keyring().signer.public])
+    assert not checking.check().findings
+
+
+def csv_rows(response):
+    assert response["Content-Type"] == "text/csv; charset=utf-8"
+    return list(csv.reader(io.StringIO(response.getvalue().decode("utf-8-sig"), newline="")))
