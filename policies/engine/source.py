@@ -80,6 +80,9 @@ def read(source: bytes | str) -> tuple[Node, list[Problem]]:
         line, detail = error.problem_mark.line + 1, error.problem
         if "".join(text.split("\n")[line - 1 : line]).lstrip(" ").startswith("\t"):
             _stop(line, gettext_noop("This line is indented with a tab. YAML allows only spaces."))
+        if pasted := re.search(r"^[^#\n]*?[:-]\xa0|^ *\xa0", text, re.MULTILINE):
+            template = gettext_noop("This line has a no-break space, as copied text often does. Type a plain one.")
+            _stop(text.count("\n", 0, pasted.start()) + 1, template)
     except ReaderError as error:
         line, detail = text.count("\n", 0, error.position) + 1, error.reason
     except (AssertionError, OverflowError, ValueError) as error:  # A bad %YAML directive or \U escape.

@@ -37,7 +37,7 @@ def test_checking_and_simulating_a_file_make_no_data_folder(saved, tmp_path):
     calls = saved(
         '{"action": "refund", "arguments": {"order": "A", "amount": 70}, "state": {"paid": 90, "refunded": 0}}', "c"
     )
-    with Installation(env={"FOURFOLD_DATA_DIR": str(tmp_path / "data"), "DATABASE_URL": ""}) as bare:
+    with Installation(empty=True, env={"FOURFOLD_DATA_DIR": str(tmp_path / "data"), "DATABASE_URL": ""}) as bare:
         assert "is valid" in bare.run("policy", "check", str(REFUNDS)).stdout
         assert "limit.amount" in bare.run("policy", "simulate", str(REFUNDS), "--proposals", str(calls)).stdout
     assert not (tmp_path / "data").exists()
@@ -47,6 +47,11 @@ def test_testing_drafting_and_the_schema_ask_no_database(saved):
     assert run("test", REFUNDS) == "8 tests passed.\n"
     assert "id: look\n    tier: single_approval" in run("init", saved('{"action": "look"}'))
     assert json.loads(run("schema")) == SCHEMA
+
+
+def test_an_empty_file_of_proposals_is_not_taken_for_no_change(saved):
+    with pytest.raises(CommandError, match="holds no proposal"):
+        run("simulate", REFUNDS, "--against", REFUNDS, "--proposals", saved("\n"))
 
 
 def test_a_failing_test_is_named_with_its_line(saved):

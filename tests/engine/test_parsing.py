@@ -100,6 +100,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         ("- a", "mapping"),
         (CLEAN + "---\n" + CLEAN, "second document"),
         ("policy:\n\tid: a", "tab"),
+        ("policy:\n  id:\xa0a\n  version: 1", "Line 2: This line has a no-break"),
         ("a: [", "not valid YAML"),
         ("a: \x07", "not valid YAML"),
         ("? [a]\n: b", "plain text"),

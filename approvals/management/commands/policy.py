@@ -115,6 +115,8 @@ class Command(FourfoldCommand):
                 label = _("line %(number)s")
                 lines = (Sample(label % {"number": number}, facts) for number, facts in read_proposals(file))
                 self._replay(simulation, lines, None, each=options["each"])
+            if not simulation.total:
+                raise Error(_("%(file)s holds no proposal.") % {"file": path})
         else:
             if not PolicyVersion.objects.filter(policy_id=candidate.id).exists():
                 detail = _("No version of %(id)s is loaded, so it has no stored requests. Give --proposals FILE.")
