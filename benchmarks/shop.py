@@ -46,6 +46,15 @@ def refunded(proposal: dict[str, Any]) -> dict[str, Any]:
     return {**proposal["state"], "status": "refunded", "refunded": proposal["arguments"]["amount"]}
 
 
+def later_steps(proposal: dict[str, Any], digest: str) -> dict[str, dict[str, Any]]:
+    """The rest of a cycle: the body for each route, in order."""
+    return {
+        "decisions": {"verdict": "approve", "digest": digest},
+        "claim": {"attempt": "once", "arguments": proposal["arguments"], "state": proposal["state"]},
+        "receipt": {"attempt": "once", "outcome": "succeeded", "receipt": {"id": 1}, "state_after": refunded(proposal)},
+    }
+
+
 def set_up() -> str:
     """Load the policy, add the people and the agent, and return the agent's key. Needs Django."""
     from audit.actors import FOURFOLD
