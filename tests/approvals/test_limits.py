@@ -14,12 +14,12 @@ def limited(world, limits, more=""):
 @pytest.mark.parametrize(("name", "period"), [("per_hour", {"hours": 1}), ("per_day", {"days": 1})])
 def test_a_count_is_rolling_and_for_each_agent(world, clock, name, period):
     limited(world, f"{{{name}: 2}}")
-    assert [world.propose("act").rule for _ in range(3)] == ["act", "act", f"limit.{name}"]
+    assert [world.propose("act", claim="t").rule for _ in range(3)] == ["act", "act", f"limit.{name}"]
     assert world.propose("act", key=world.add_agent("other")[1]).status == "approved"
     clock(**period, seconds=-1)
-    assert world.propose("act").status == "denied"
+    assert world.propose("act", {"n": 2}).rule == f"limit.{name}"
     clock(seconds=1)
-    assert world.propose("act").status == "approved"
+    assert world.propose("act", {"n": 2}).status == "approved"
 
 
 def test_amounts_add_up_exactly(world):
