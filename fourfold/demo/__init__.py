@@ -1,0 +1,1 @@
+"""`fourfold demo`: a made-up shop, with its people, policies, past and scripted agent."""
