@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from approvals.notifications import views
+
+urlpatterns = [path("", views.preferences, name="notification-preferences")]

@@ -1,0 +1,34 @@
+"""Makes an agent's text safe to send where we do not control how it is drawn.
+
+Mail readers and chat services each find links, mentions and markup in their own way, and escape them in their own
+way or not at all. So the characters that they look for are visibly changed, which works in all of them.
+"""
+
+import regex
+
+from approvals.domain.legibility import Mark, code_points, imitator, marked
+
+LONGEST = 140
+
+_LINKING = regex.compile(
+    r"@|(?<=[\w\]])[.\u3002\uff0e\uff61](?=[^\W\d])"  # A mention, an address or a host name.
+    r"|(?<=\p{L}):(?=\S)|:(?=//)"  # A scheme.
+    r"|(?<=\d\.\d+)\.(?=\d+\.\d)"  # An IP address.
+)
+_ENTITY = regex.compile(r"&(?=#?\w+;)")
+_EMPHASIS = regex.compile(r"(?<![^\W_])_|_(?![^\W_])")  # Inside a word, as in an action's name, it is harmless.
+_MARKUP = str.maketrans("<>*~|`\\", "\u2039\u203a\u2217\u223c\u00a6\u02cb\u29f5")
+
+
+def inert(text: str) -> str:
+    """One short line, with hidden characters spelt out, in which nothing is a link, a mention or markup."""
+    spelt = "".join(_spelt(mark, part) for mark, part in marked(text[:LONGEST], one_line=True))
+    shown = spelt[:LONGEST] + ("…" if max(len(text), len(spelt)) > LONGEST else "")
+    shown = _LINKING.sub(r"[\g<0>]", shown).translate(_MARKUP)
+    return _EMPHASIS.sub("\uff3f", _ENTITY.sub("\uff06", shown)).replace("](", "] (")
+
+
+def _spelt(mark: Mark, part: str) -> str:
+    if mark is Mark.HIDDEN:
+        return f"[{code_points(part)}]"
+    return f"{part} [{imitator(part)}]" if mark is Mark.LOOKALIKE else part
