@@ -25,7 +25,7 @@ class OpenAIAgents:
             made = [function_call(name, given, call_id=f"call_{n}") for n, (name, given) in enumerate(calls)]
             return ModelStep(output=[assistant_message("\n".join(told))] if told else made)
 
-        return ScriptedModel([ModelStep.respond(respond)] * 2)
+        return ScriptedModel([ModelStep.respond(respond)] * 3)
 
     def __init__(self, fourfold, functions, calls, *, gateway=False, **options):
         from agents import Agent, function_tool
