@@ -1,5 +1,6 @@
 """The `fourfold` command. It only dispatches to Django's management commands."""
 
+import io
 import os
 import sys
 from importlib import import_module, metadata
@@ -16,6 +17,8 @@ SIGNPOSTS = ("changepassword", "createsuperuser")  # Django's, replaced by a poi
 
 def main() -> None:
     arguments = sys.argv[1:]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # An accent must not be fatal in an ASCII locale.
     if arguments == ["--version"]:
         print(metadata.version("fourfold"))
         return
@@ -23,13 +26,8 @@ def main() -> None:
         # An outsider runs this, so no setting of the server's may stand in its way.
         sys.exit(import_module("audit.proof.command").main(arguments[1:]))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fourfold.settings")
-    if arguments[:1] == ["demo"] and not os.environ.get("FOURFOLD_DATA_DIR"):
-        # Sample people must not land in a real installation, even from a shell that is set up for one.
-        os.environ["FOURFOLD_DATA_DIR"] = str(default_data_dir("fourfold-demo"))
-        os.environ.setdefault("FOURFOLD_LOG_LEVEL", "warning")
-        os.environ.setdefault("FOURFOLD_LOG_FORMAT", "text")
-        for name in ("DATABASE_URL", "REDIS_URL", "FOURFOLD_EMAIL_URL"):
-            os.environ.pop(name, None)
+    if arguments[:1] == ["demo"]:
+        set_demo_apart()
     try:
         if arguments in ([], ["-h"], ["--help"]):
             print(overview())
@@ -41,6 +39,19 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def set_demo_apart() -> None:
+    """Sample people and mail must not reach a real installation, even from a shell that is set up for one."""
+    dropped = ["DATABASE_URL", "REDIS_URL", "FOURFOLD_EMAIL_URL"]
+    folder = os.environ.get("FOURFOLD_DATA_DIR", "").strip()
+    if not folder:
+        dropped += [name for name in os.environ if name.startswith("FOURFOLD_") and "_LOG_" not in name]
+    for name in dropped:
+        os.environ.pop(name, None)
+    os.environ["FOURFOLD_DATA_DIR"] = folder or str(default_data_dir("fourfold-demo"))
+    os.environ.setdefault("FOURFOLD_LOG_LEVEL", "warning")
+    os.environ.setdefault("FOURFOLD_LOG_FORMAT", "text")
 
 
 def overview() -> str:
