@@ -73,8 +73,10 @@ class Replay:
 
     def propose(self, facts: Facts, fate: Fate = Fate.UNDECIDED, *, target_rejected: bool = False) -> Verdict:
         """What is approved at once is taken to have been executed."""
+        return self.propose_prepared(facts, prepare(self.policy, facts), fate, target_rejected)
+
+    def propose_prepared(self, facts: Facts, intent: Intent | Verdict, fate: Fate, target_rejected: bool) -> Verdict:
         self._now = max(self._now, facts.now)  # A log can be a little out of order.
-        intent = prepare(self.policy, facts)
         if isinstance(intent, Verdict):
             self._count(facts, intent, fate)
             return intent

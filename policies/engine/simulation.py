@@ -1,16 +1,18 @@
 """What a candidate policy would have done differently from the present one."""
 
+import json
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fourfold.base.messages import Message
 from policies.engine.facts import Facts
+from policies.engine.intents import prepare
 from policies.engine.model import Policy
 from policies.engine.problems import shorten
 from policies.engine.replay import Fate, Replay
 from policies.engine.tiers import Tier
-from policies.engine.verdict import Verdict
+from policies.engine.verdict import Intent, Verdict
 
 MAX_SHIFTS = 1000  # Agents can invent action names without end.
 EXAMPLES = 3
@@ -72,6 +74,7 @@ class Simulation:
         self.other_approvers = 0  # The same tier, decided by other roles or another number of people.
         self.rejected_now_automatic = 0
         self._new, self._old = Replay(candidate), present and Replay(present)
+        self._prepared_alike = _alike_but_for_rules(candidate, present) if present else set()
         self._shifts: dict[tuple[str, Tier | None, Tier, str], Shift] = {}
 
     @property
@@ -81,8 +84,16 @@ class Simulation:
 
     def add(self, sample: Sample) -> tuple[Verdict | None, Verdict]:
         label, facts, fate, target_rejected = sample
-        old = self._old.propose(facts, fate, target_rejected=target_rejected) if self._old else None
-        new = self._new.propose(facts, fate, target_rejected=target_rejected)
+        intent = prepare(self.candidate, facts)
+        new = self._new.propose_prepared(facts, intent, fate, target_rejected)
+        old = None
+        if self._old:
+            present = self._old.policy
+            if isinstance(intent, Intent) and facts.action in self._prepared_alike:
+                intent = replace(intent, policy=present, action=present.actions[facts.action])
+            else:
+                intent = prepare(present, facts)
+            old = self._old.propose_prepared(facts, intent, fate, target_rejected)
         self.total += 1
         self.after.add(new)
         if old is None:
@@ -108,6 +119,19 @@ class Simulation:
         shift.count += 1
         if len(shift.examples) < EXAMPLES:
             shift.examples.append(label)
+
+
+def _alike_but_for_rules(one: Policy, other: Policy) -> set[str]:
+    """The actions for which both policies compute the same intent, so that it need be computed only once."""
+
+    def outlines(policy: Policy) -> set[tuple[str, bool, str]]:
+        actions = (action for action in json.loads(policy.document)["actions"] if action["tier"] != Tier.DENY)
+        return {
+            (action["id"], policy.read_only, json.dumps({**action, "rules": None}, sort_keys=True))
+            for action in actions
+        }
+
+    return {name for name, _, _ in outlines(one) & outlines(other)}
 
 
 def _approvers(verdict: Verdict) -> set[tuple[frozenset[str], int]]:

@@ -88,6 +88,22 @@ def test_a_simulation_groups_what_moves_and_counts_the_load():
     assert simulation.rejected_now_automatic == 1
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"rules": [rule("deny")]},
+        {"header": {"read_only": True}},
+        {"arguments": {"required": ["x"]}},
+        {"target": "args.x"},
+    ],
+)
+def test_each_side_of_a_simulation_gets_its_own_policys_verdict(keys):
+    for candidate, present in [(policy(), policy(**keys)), (policy(**keys), policy())]:
+        found = Simulation(candidate, present).add(Sample("1", facts()))
+        assert found == (evaluate(present, facts()), evaluate(candidate, facts()))
+        assert found[0] != found[1]
+
+
 def test_a_draft_from_proposals_sends_each_of_them_to_review():
     drafted = parse(draft(io.BytesIO(LINES.encode()), "no", "010"))
     assert [evaluate(drafted, found).tier for found in read(LINES.encode())] == ["single_approval"] * 2
