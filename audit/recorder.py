@@ -21,6 +21,7 @@ from audit.actors import Actor
 from audit.events import Kind
 from audit.proof.canonical import canonical, survives_as_double
 from audit.proof.leaves import SALT_BYTES, salted_hash, timestamp
+from fourfold.base.rows import Statement, write
 
 _KINDS = frozenset(Kind.values)
 _BATCH = 100  # Times eight values, within the 999 parameters that any SQLite allows.
@@ -28,8 +29,7 @@ _BATCH = 100  # Times eight values, within the 999 parameters that any SQLite al
 _EVENT = "at, kind, request_id, subject, actor_kind, actor_id, content_hash, sensitive_hash"
 _CONTENT = "salt, text, sensitive_salt, sensitive_text"
 # One text for any number of events, so that PostgreSQL can prepare it. The salt makes each content hash unique.
-_POSTGRESQL = f"""
-    WITH given AS (
+_POSTGRESQL = f"""WITH given AS (
         SELECT * FROM json_to_recordset(%s::json) AS given (
             at timestamptz, kind text, request_id uuid, subject text, actor_kind text, actor_id text,
             content_hash text, sensitive_hash text, salt text, text text, sensitive_salt text, sensitive_text text)
@@ -81,15 +81,24 @@ def record(
     record_all([Entry(kind, actor, request_id, subject, content, sensitive, at)])
 
 
-def record_all(entries: Sequence[Entry]) -> None:
-    """Write events, in order, inside the transaction that makes the change they describe."""
+def record_all(entries: Sequence[Entry], beside: Sequence[Statement] = ()) -> None:
+    """Write events, in order, inside the transaction that makes the change they describe.
+
+    `beside` are writes of that change, which then need no trip of their own.
+    """
     connection = connections["default"]
     if not connection.in_atomic_block:
         raise TransactionManagementError("An event is recorded in the same transaction as its change.")
     now = timezone.now()
-    insert = _insert_postgresql if connection.vendor == "postgresql" else _insert_sqlite
     for start in range(0, len(entries), _BATCH):
-        insert(connection, [_row(connection, entry, now) for entry in entries[start : start + _BATCH]])
+        rows = [_row(connection, entry, now) for entry in entries[start : start + _BATCH]]
+        if connection.vendor == "postgresql":
+            given = json.dumps([row._asdict() for row in rows], ensure_ascii=False)
+            write([*beside, Statement(_POSTGRESQL, [given])])
+            beside = ()
+        else:
+            _insert_sqlite(connection, rows)
+    write(beside)
 
 
 def _row(connection: BaseDatabaseWrapper, entry: Entry, now: datetime) -> _Row:
@@ -116,11 +125,6 @@ def _row(connection: BaseDatabaseWrapper, entry: Entry, now: datetime) -> _Row:
         sensitive_salt,
         sensitive_text,
     )
-
-
-def _insert_postgresql(connection: BaseDatabaseWrapper, rows: list[_Row]) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(_POSTGRESQL, [json.dumps([row._asdict() for row in rows], ensure_ascii=False)])
 
 
 def _insert_sqlite(connection: BaseDatabaseWrapper, rows: list[_Row]) -> None:

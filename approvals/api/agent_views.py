@@ -43,7 +43,7 @@ class Proposals(AgentView):
             if refusal.code != "idempotency_conflict":
                 raise
             return problem(refusal, **self._first_use(proposal))
-        return Response(describe(request, claimed=claimed, is_new=created), 201 if created else 200)
+        return Response(describe(request, claimed=claimed), 201 if created else 200)
 
     def _read(self, http: HttpRequest) -> Proposal:
         proposal: Proposal = bodies.read(bodies.ProposalSerializer, http.data)

@@ -11,7 +11,6 @@ from approvals.api.fields import Anything, Choice, Object
 from approvals.domain import lifecycle
 from approvals.domain.verification import Verification
 from approvals.models import Request
-from approvals.selectors.reviews import live_decisions
 from audit.proof.leaves import timestamp
 from policies.engine.model import Policy
 from policies.engine.tiers import Risk, Tier
@@ -76,8 +75,8 @@ class ProblemSerializer(serializers.Serializer[Any]):
     arguments = Object(help_text="With an idempotency conflict: the arguments of the first proposal.")
 
 
-def describe(request: Request, *, claimed: bool = False, is_new: bool = False) -> dict[str, Any]:
-    decisions = [] if is_new or request.expires_at is None else live_decisions(request.id)
+def describe(request: Request, *, claimed: bool = False) -> dict[str, Any]:
+    decisions = request.live_decisions
     return {
         "id": str(request.id),
         "action": request.action,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
@@ -13,11 +14,15 @@ from approvals.domain.redaction import Redactor
 from approvals.domain.terms import Terms
 from approvals.domain.undo import PerRecord
 from approvals.models.fields import JSONText
+from fourfold.base import rows
 from fourfold.base.ids import uuid7
 from fourfold.base.messages import Message
 from policies.engine.facts import Facts, Requester
 from policies.engine.verdict import Change
 from policies.models import Agent, Person, PolicyVersion
+
+if TYPE_CHECKING:
+    from approvals.models.decisions import Decision
 
 _SEPARATOR = "\x1f"
 
@@ -130,6 +135,12 @@ class Request(models.Model):
     @cached_property
     def terms(self) -> Terms:
         return Terms.from_json(self.terms_json)
+
+    @cached_property
+    def live_decisions(self) -> "list[Decision]":
+        """Those not withdrawn, oldest first. A request that never waited has none."""
+        where = "request_id = %s AND withdrawn_at IS NULL ORDER BY id"
+        return rows.select(Request.decisions.field.model, where, [self.id]) if self.expires_at else []
 
     @property
     def targets(self) -> tuple[str, ...]:

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from uuid import UUID
 
 from approvals.domain import quorum
 from approvals.domain.lifecycle import Choice
 from approvals.models import Decision, Request
 from approvals.selectors.access import is_reviewer, usable_grants
-from fourfold.base import rows
 from policies.standing import Standing
 
 
@@ -17,10 +15,6 @@ class Progress:
     roles: tuple[str, ...]
     people: int
     filled: int
-
-
-def live_decisions(request_id: UUID) -> list[Decision]:
-    return rows.select(Decision, "request_id = %s AND withdrawn_at IS NULL ORDER BY id", [request_id])
 
 
 def progress(request: Request, decisions: Iterable[Decision]) -> list[Progress]:

@@ -11,7 +11,7 @@ from approvals.domain.inputs import Claim
 from approvals.domain.lifecycle import Code, Status
 from approvals.models import Request
 from approvals.selectors.blocks import blocks_on, writes_executing_on
-from approvals.selectors.reviews import as_it_stands, is_approved, live_decisions
+from approvals.selectors.reviews import as_it_stands, is_approved
 from approvals.services.locking import locked
 from approvals.services.settling import settle
 from approvals.services.unit import Content, Unit
@@ -88,7 +88,7 @@ def end_for_changed_state(unit: Unit, request: Request, fresh: StateVersion, act
 def _stands(unit: Unit, request: Request, caller: Caller) -> bool:
     """Whether the agent, the requester and each approver still have the standing that the approval rested on."""
     automatic = Tier(request.tier).is_automatic
-    decisions = [] if automatic else live_decisions(request.id)
+    decisions = request.live_decisions
     people = standings({request.requester_id or 0, *(decision.person_id or 0 for decision in decisions)}, unit.now)
     requester = people.get(request.requester_id or 0)
     if not caller.is_active or requester is None or _is_judged_more_strictly(request, requester, caller):

@@ -11,7 +11,7 @@ from approvals.domain.inputs import Ballot
 from approvals.domain.lifecycle import Choice, Code, Status
 from approvals.models import Decision, Request
 from approvals.selectors.access import abilities, is_reviewer, usable_grants
-from approvals.selectors.reviews import as_it_stands, is_approved, live_decisions
+from approvals.selectors.reviews import as_it_stands, is_approved
 from approvals.services.clock import apply_clock, invalidate_twins
 from approvals.services.locking import locked
 from approvals.services.permitting import not_found, permit, require_words
@@ -19,7 +19,6 @@ from approvals.services.unit import Unit
 from audit.actors import POLICY, Actor
 from audit.events import Kind
 from audit.models import Event
-from fourfold.base import rows
 from fourfold.base.errors import Refusal
 from policies.models import Person
 from policies.standing import Standing, standings
@@ -27,7 +26,7 @@ from policies.standing import Standing, standings
 
 def decide(request: Request, person: Person, ballot: Ballot) -> Request:
     with locked(request) as (unit, request, _caller):
-        decisions = live_decisions(request.id)
+        decisions = request.live_decisions
         people = standings({person.pk, *(decision.person_id or 0 for decision in decisions)}, unit.now)
         standing = _check_reviewer(request, people.get(person.pk), decisions)
         _check_ballot(unit, request, ballot)
@@ -57,11 +56,11 @@ def decide(request: Request, person: Person, ballot: Ballot) -> Request:
 def withdraw(request: Request, person: Person) -> Request:
     """Take an approval back before the claim. Without its quorum the request waits again, to the same deadline."""
     with locked(request) as (unit, request, _caller):
-        decisions = live_decisions(request.id)
+        decisions = request.live_decisions
         standing = permit(request, person, Ability.WITHDRAW, unit.now, decisions)
         [own] = (decision for decision in decisions if decision.person_id == person.pk)
         _take_back(unit, request, own, standing.as_actor)
-        others = [decision for decision in decisions if decision is not own]
+        others = request.live_decisions
         people = standings({decision.person_id or 0 for decision in others}, unit.now)
         still_approved = is_approved(request, (as_it_stands(request, other, people) for other in others))
         if request.status == Status.APPROVED and not still_approved:
@@ -109,7 +108,8 @@ def _store(unit: Unit, request: Request, standing: Standing, ballot: Ballot) -> 
         opened_at=ballot.opened_at,
         at=unit.now,
     )
-    rows.insert([decision])
+    unit.add(decision)
+    request.live_decisions = [*request.live_decisions, decision]
     return decision
 
 
@@ -134,5 +134,6 @@ def _describe(request: Request, decision: Decision) -> dict[str, Any]:
 def _take_back(unit: Unit, request: Request, decision: Decision, actor: Actor, code: Code | None = None) -> None:
     decision.withdrawn_at = unit.now
     decision.save(update_fields=["withdrawn_at"])
+    request.live_decisions = [one for one in request.live_decisions if one is not decision]
     content = {"reviewer": f"person:{decision.person_id}", **({"code": code} if code else {})}
     unit.record(request, Kind.DECISION_WITHDRAWN, actor, content)

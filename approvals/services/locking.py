@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from typing import NamedTuple
 
 from django.db import transaction
@@ -9,7 +10,7 @@ from django.db import transaction
 from approvals.domain.lifecycle import UNCLAIMED
 from approvals.models import Request
 from approvals.services.clock import apply_clock
-from approvals.services.unit import Unit
+from approvals.services.unit import CHANGING, Unit
 from fourfold.base import locks, rows
 from fourfold.base.errors import Refusal
 from fourfold.base.locks import Lock, Scope
@@ -35,7 +36,7 @@ def locked(request: Request) -> Iterator[Locked]:
     refusal = None
     with transaction.atomic():
         locks.acquire([locks.RELY_ON_AUTHORITY, *effect_locks(request.effect_key, request.targets, shared=shared)])
-        [fresh] = rows.select(Request, "id = %s", [request.id], lock=True)
+        fresh = _lock_row(request)
         caller = caller_for(fresh.agent_id) if fresh.status in UNCLAIMED else None
         unit = Unit()
         apply_clock(unit, fresh, caller.version_id if caller else None)
@@ -46,3 +47,11 @@ def locked(request: Request) -> Iterator[Locked]:
         unit.flush()
     if refusal:
         raise refusal
+
+
+def _lock_row(request: Request) -> Request:
+    """What was proposed is read once, as it may be large and only erasure changes it."""
+    fresh = copy(request)
+    vars(fresh).pop("live_decisions", None)
+    rows.lock_and_refresh(fresh, (*CHANGING, "requester_id", "erased_at"))
+    return fresh if fresh.erased_at == request.erased_at else Request.objects.get(pk=request.pk)

@@ -132,5 +132,5 @@ def _build(unit: Unit, draft: Draft, verdict: Verdict, earlier: UUID | None) -> 
         is_bound=payload.state_version.binds,
         audience=pack_roles(role for quorum in verdict.quorums for role in quorum.roles),
     )
-    request.payload, request.terms = payload, terms
+    request.payload, request.terms, request.live_decisions = payload, terms, []
     return request

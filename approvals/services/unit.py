@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from approvals.domain.lifecycle import OPEN, Code, Status, can_move, may_have_effect
-from approvals.models import Notice, Request, RequestTarget, Topic
+from approvals.models import Decision, Notice, Request, RequestTarget, Topic
 from approvals.operations import gateway
 from audit.actors import Actor
 from audit.events import Kind
@@ -19,7 +19,7 @@ from fourfold.base import rows
 
 Content = Mapping[str, Any]
 
-_CHANGING = (
+CHANGING = (
     *("status", "code", "audience", "reserved", "due_at", "expires_at", "escalated_at", "approved_at", "execute_by"),
     *("claimed_at", "ended_at", "repeated_at", "block_until", "attempt_hash", "verification", "report", "result"),
 )
@@ -50,6 +50,7 @@ class Unit:
         self._changed: dict[UUID, Request] = {}
         self._entries: list[Entry] = []
         self._notices: list[Notice] = []
+        self._decisions: list[Decision] = []
 
     def record(
         self, request: Request, kind: Kind, actor: Actor, content: Content | None = None, given: Content | None = None
@@ -93,14 +94,14 @@ class Unit:
     def notify(self, request: Request, topic: Topic) -> None:
         self._notices.append(Notice(request_id=request.id, topic=topic, created_at=self.now))
 
+    def add(self, decision: Decision) -> None:
+        self._decisions.append(decision)
+
     def flush(self) -> None:
+        writes = [*rows.inserts(self._decisions), *rows.inserts(self._notices)]
         for request in self._changed.values():
-            if request._state.adding:
-                _insert(request)
-            else:
-                rows.update(request, _CHANGING)
-        rows.insert(self._notices)
-        record_all(self._entries)
+            writes += _insert(request) if request._state.adding else [rows.update(request, CHANGING)]
+        record_all(self._entries, beside=writes)
 
     def _start_clock(self, request: Request, status: Status) -> datetime | None:
         timing = request.terms.timing
@@ -117,12 +118,14 @@ class Unit:
         return None
 
 
-def _insert(request: Request) -> None:
-    if not rows.insert([request], unless_duplicate=True):
+def _insert(request: Request) -> list[rows.Statement]:
+    """Insert a new request now, and return the statements for its targets."""
+    if not rows.insert_unless_duplicate(request):
         raise KeyTaken
-    if request.target_count:
-        until = request.decide_by + request.terms.timing.execute
-        rows.insert([RequestTarget(request_id=request.id, target=name, open_until=until) for name in request.targets])
+    until = request.decide_by + request.terms.timing.execute
+    return rows.inserts(
+        [RequestTarget(request_id=request.id, target=name, open_until=until) for name in request.targets]
+    )
 
 
 def _redacted(request: Request, given: Content) -> Content:

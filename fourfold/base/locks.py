@@ -8,8 +8,10 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.transaction import TransactionManagementError
+
+from fourfold.base import rows
 
 # Names share this many locks in each scope, so that a request with thousands of targets cannot fill
 # PostgreSQL's lock table. Two names that share a lock only wait for each other.
@@ -40,6 +42,7 @@ CHANGE_AUTHORITY = Lock(Scope.AUTHORITY)
 
 def acquire(locks: Iterable[Lock]) -> None:
     """Wait for every lock. Past the database's lock timeout, raise `OperationalError`."""
+    connection = connections[DEFAULT_DB_ALIAS]
     if not connection.in_atomic_block:
         raise TransactionManagementError("A lock needs a transaction.")
     if connection.vendor != "postgresql":
@@ -50,5 +53,4 @@ def acquire(locks: Iterable[Lock]) -> None:
         shared_by_key[key] = lock.shared and shared_by_key.get(key, True)
     keys = sorted(shared_by_key)
     calls = (f"pg_advisory_xact_lock{'_shared' if shared_by_key[key] else ''}(%s)" for key in keys)
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {', '.join(calls)}", keys)
+    rows.fetch(f"SELECT {', '.join(calls)}", keys)

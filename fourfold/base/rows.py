@@ -1,19 +1,26 @@
 """Reads and writes of model instances for the few paths that every tool call takes.
 
-There, building a query with the ORM costs several times more than running it. These functions build each statement
-once, and leave the conversion of values to the model's own fields. Everywhere else, use the ORM.
+There, building a query and its cursor costs several times more than running it. These functions build each once, and
+leave the conversion of values to the model's own fields. Everywhere else, use the ORM.
 """
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cache
-from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
 M = TypeVar("M", bound=models.Model)
 
-BATCH = 1000
+BATCH = 500
+KEPT_CURSORS = 64
+
+
+class Statement(NamedTuple):
+    sql: str
+    params: Sequence[object]
 
 
 def marks(values: Sequence[object]) -> str:
@@ -24,75 +31,127 @@ def marks(values: Sequence[object]) -> str:
 def fetch(sql: str, params: Sequence[object] = ()) -> list[tuple[Any, ...]]:
     """Run a query that is valid on both databases."""
     db = connections[DEFAULT_DB_ALIAS]
-    with db.cursor() as cursor:
-        cursor.execute(sql, [_adapt(value, db) for value in params])
-        return cursor.fetchall()
+    found: list[tuple[Any, ...]] = _run(db, sql, _adapted(params, db)).fetchall()
+    return found
 
 
 def select(model: type[M], where: str, params: Sequence[object], *, lock: bool = False) -> list[M]:
     """The instances that match `where`, which may end in an ORDER BY. With `lock`, their rows are locked."""
-    db = connections[DEFAULT_DB_ALIAS]
-    sql, names, converters = _reading(model)
-    suffix = " FOR NO KEY UPDATE" if lock and db.features.has_select_for_no_key_update else ""
-    found = []
-    for row in fetch(f"{sql} WHERE {where}{suffix}", params):
-        values = list(row)
-        for position, column, convert in converters:
-            values[position] = convert(values[position], column, db)
-        found.append(model.from_db(DEFAULT_DB_ALIAS, names, values))
-    return found
+    names = _reading(model, None).names
+    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in _values(model, None, where, params, lock)]
 
 
-def insert(instances: Sequence[models.Model], *, unless_duplicate: bool = False) -> int:
-    """Insert instances of one model, and count the new rows. Automatic ids are not read back."""
-    db = connections[DEFAULT_DB_ALIAS]
-    inserted = 0
+def lock_and_refresh(instance: models.Model, names: tuple[str, ...]) -> None:
+    """Lock an instance's row, and read these fields again."""
+    [row] = _values(type(instance), names, "id = %s", [instance.pk], lock=True)
+    instance.__dict__.update(zip(names, row, strict=True))
+
+
+def inserts(instances: Sequence[models.Model], suffix: str = "") -> list[Statement]:
+    """The statements that insert instances of one model. Automatic ids are not read back."""
+    db, statements = connections[DEFAULT_DB_ALIAS], []
     for start in range(0, len(instances), BATCH):
         batch = instances[start : start + BATCH]
         sql, row, fields = _inserting(type(batch[0]))
-        suffix = " ON CONFLICT DO NOTHING" if unless_duplicate else ""
-        values = list(chain.from_iterable(_values(instance, fields, db) for instance in batch))
-        with db.cursor() as cursor:
-            cursor.execute(f"{sql} {', '.join([row] * len(batch))}{suffix}", values)
-            inserted += cursor.rowcount
-    for instance in instances:
-        instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
-    return inserted
+        params = [value for instance in batch for value in _prepared(instance, fields, db)]
+        statements.append(Statement(f"{sql} {', '.join([row] * len(batch))}{suffix}", params))
+    return statements
 
 
-def update(instance: models.Model, names: tuple[str, ...]) -> None:
-    db = connections[DEFAULT_DB_ALIAS]
+def insert_unless_duplicate(instance: models.Model) -> bool:
+    [(sql, params)] = inserts([instance], " ON CONFLICT DO NOTHING")
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    return bool(_run(connections[DEFAULT_DB_ALIAS], sql, params).rowcount)
+
+
+def update(instance: models.Model, names: tuple[str, ...]) -> Statement:
     sql, fields = _updating(type(instance), names)
-    with db.cursor() as cursor:
-        cursor.execute(sql, _values(instance, fields, db))
+    return Statement(sql, _prepared(instance, fields, connections[DEFAULT_DB_ALIAS]))
 
 
-def _values(instance: models.Model, fields: Sequence[Any], db: Any) -> list[object]:
-    return [field.get_db_prep_save(getattr(instance, field.attname), db) for field in fields]
+def write(statements: Sequence[Statement]) -> None:
+    """Run writes that do not depend on each other. A few of them make one trip to PostgreSQL.
+
+    Only the last may have a WITH of its own.
+    """
+    db = connections[DEFAULT_DB_ALIAS]
+    if db.vendor == "postgresql" and 1 < len(statements) <= 4:
+        *others, last = (statement.sql for statement in statements)
+        clauses = ", ".join(f"write_{number} AS ({sql})" for number, sql in enumerate(others))
+        sql = f"WITH {clauses}, {last.removeprefix('WITH ')}" if last.startswith("WITH ") else f"WITH {clauses} {last}"
+        statements = [Statement(sql, [value for statement in statements for value in statement.params])]
+    for sql, params in statements:
+        _run(db, sql, params)
 
 
-def _adapt(value: object, db: Any) -> object:
-    field = _ADAPTERS.get(type(value).__name__)
-    return field.get_db_prep_value(value, db) if field else value
+def _run(db: Any, sql: str, params: Sequence[object]) -> Any:
+    """A cursor that has run the statement. psycopg keeps its adapters for as long as a cursor sees the same string."""
+    db.close_if_health_check_failed()
+    owner, cursors = getattr(db, "kept_cursors", (None, {}))
+    if db.vendor != "postgresql" or db.queries_logged:
+        cursor = db.cursor()
+    elif owner is db.connection and sql in cursors:
+        sql, cursor = cursors[sql]
+    else:
+        cursor = db.cursor()
+        if owner is not db.connection or len(cursors) >= KEPT_CURSORS:
+            db.kept_cursors = db.connection, (cursors := {})
+        cursors[sql] = sql, cursor
+    cursor.execute(sql, params)
+    return cursor
 
 
-_ADAPTERS: dict[str, Any] = {"datetime": models.DateTimeField(), "UUID": models.UUIDField()}
+def _values(model: Any, names: tuple[str, ...] | None, where: str, params: Sequence[object], lock: bool) -> list[Any]:
+    db = connections[DEFAULT_DB_ALIAS]
+    sql, _, converters = _reading(model, names)
+    suffix = " FOR NO KEY UPDATE" if lock and db.features.has_select_for_no_key_update else ""
+    found = [list(row) for row in _run(db, f"{sql} WHERE {where}{suffix}", _adapted(params, db)).fetchall()]
+    for row in found:
+        for position, column, convert in converters:
+            row[position] = convert(row[position], column, db)
+    return found
+
+
+_ADAPTERS: dict[type, Any] = {datetime: models.DateTimeField(), UUID: models.UUIDField()}
+# Django's own fields for these hand them on unchanged.
+_PLAIN = (models.CharField, models.TextField, models.BooleanField, models.PositiveIntegerField)
+
+
+def _adapted(params: Sequence[object], db: Any) -> Sequence[object]:
+    if db.vendor == "postgresql":
+        return params
+    return [_ADAPTERS[type(one)].get_db_prep_value(one, db) if type(one) in _ADAPTERS else one for one in params]
+
+
+def _prepared(instance: models.Model, fields: Sequence[Any], db: Any) -> list[object]:
+    values = ((field, getattr(instance, field.attname)) for field in fields)
+    return [
+        value if value is None or (type(field) in _PLAIN and type(value) in (str, bool, int)) else
+        field.get_db_prep_save(value, db)
+        for field, value in values
+    ]  # fmt: skip
 
 
 def _columns(fields: Sequence[Any], template: str = '"{}"') -> str:
     return ", ".join(template.format(field.column) for field in fields)
 
 
+class _Reading(NamedTuple):
+    sql: str
+    names: list[str]
+    converters: list[tuple[int, Any, Callable[..., Any]]]
+
+
 @cache
-def _reading(model: Any) -> tuple[str, list[str], list[tuple[int, Any, Callable[..., Any]]]]:
-    db = connections[DEFAULT_DB_ALIAS]
-    fields = model._meta.concrete_fields
+def _reading(model: Any, names: tuple[str, ...] | None) -> _Reading:
+    db, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
+    fields = [model._meta.get_field(name) for name in names] if names else model._meta.concrete_fields
     converters = [
         (position, column, convert)
-        for position, column in enumerate(field.get_col(model._meta.db_table) for field in fields)
+        for position, column in enumerate(field.get_col(table) for field in fields)
         for convert in db.ops.get_db_converters(column) + column.get_db_converters(db)
     ]
-    return f"SELECT {_columns(fields)} FROM {model._meta.db_table}", [field.attname for field in fields], converters
+    return _Reading(f"SELECT {_columns(fields)} FROM {table}", [field.attname for field in fields], converters)
 
 
 @cache

@@ -154,7 +154,7 @@ def test_a_repeated_proposal_claims_once_it_is_approved(world):
 
 
 def test_a_failure_to_record_the_event_leaves_no_request(world, monkeypatch):
-    monkeypatch.setattr("approvals.services.unit.record_all", lambda entries: 1 / 0)
+    monkeypatch.setattr("approvals.services.unit.record_all", lambda entries, beside: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         world.refund()
     assert not Request.objects.exists()
