@@ -7,7 +7,7 @@ from typing import Any
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.arguments import make_validator, schema_faults
 from policies.engine.effects import DEFAULT_WORDING, wording_paths
-from policies.engine.expressions import Expression, variables_read
+from policies.engine.expressions import Expression, combine, variables_read
 from policies.engine.model import Action, Inventory, Limits, OnTimeout, Review, Rule
 from policies.engine.operations.parse import parse_operation
 from policies.engine.review import timing
@@ -63,6 +63,7 @@ def compile_action(section: Section, header: Section) -> Action:
         summary=summary,
         wording=wording_paths(section.get("wording", DEFAULT_WORDING)),
         sensitive_paths=tuple(_split(path) for path in section.names("sensitive")),
+        conditions=combine([rule.when for rule in rules]),
         rules_read=variables_read(rule.when for rule in rules),
         values_read=variables_read([*(changes or {}).values(), limits.amount, summary]),
         line=section.line,

@@ -1,7 +1,7 @@
 """Compiles and evaluates CEL. No error from here holds a value of the proposal."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
@@ -87,6 +87,14 @@ class Expression:
             return value
         raise ExpressionError(Message(gettext_noop("“%(name)s” did not give true or false."), {"name": name}))
 
+    def each_holds(self, scope: Scope) -> list[bool] | None:
+        """For what `combine` made. None if anything failed: evaluate them one by one, to find out which."""
+        try:
+            values: list[Any] = self._run(scope, "")
+        except ExpressionError:
+            return None
+        return values if set(map(type, values)) == {bool} else None
+
     def evaluate(self, scope: Scope, name: str = "") -> Any:
         """A plain JSON value. An error calls the expression by `name`, or else quotes it."""
         value = self._run(scope, name)
@@ -131,6 +139,16 @@ class Expression:
 
 def variables_read(expressions: Iterable[Expression | None]) -> frozenset[str]:
     return frozenset(path[0] for expression in expressions if expression for path in expression.references)
+
+
+def combine(conditions: Sequence[Expression]) -> Expression | None:
+    """One expression that lists the values of several, since most of an evaluation's time is the call itself."""
+    if len(conditions) < 2:
+        return None
+    try:
+        return compile_expression("[" + "".join(f"({c.source}\n)," for c in conditions) + "]", sees_history=True)
+    except ExpressionError:  # Together they are too long or too deep.
+        return None
 
 
 def overlap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

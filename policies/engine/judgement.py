@@ -96,8 +96,8 @@ def _match(intent: Intent, past: Past, checks: list[Check]) -> tuple[list[Rule],
     if action.needs_history:
         seen = {**seen, "history": {name: getattr(past.history, name) for name in HISTORY_FIELDS}}
     scope, matched = Scope(seen, action.rules_read), []
-    for rule in action.rules:
-        holds = rule.when.holds(scope, rule.id)
+    together = action.conditions.each_holds(scope) if action.conditions else None
+    for rule, holds in zip(action.rules, together or [r.when.holds(scope, r.id) for r in action.rules], strict=True):
         checks.append(_check("rule", rule.id, not holds))
         if holds:
             matched.append(rule)

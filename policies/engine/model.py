@@ -117,6 +117,7 @@ class Action:
     summary: Expression | None
     wording: frozenset[tuple[str, ...]]
     sensitive_paths: tuple[tuple[str, ...], ...]  # `sensitive`, split at the dots.
+    conditions: Expression | None  # Those of all its rules, combined.
     rules_read: frozenset[str]  # The variables that its rules read.
     values_read: frozenset[str]  # Those that its changes, amount and summary read.
     line: int = field(default=0, compare=False)  # 0 in a restored policy, which has no file.

@@ -223,3 +223,10 @@ def test_the_same_effect_in_other_words_has_the_same_key():
     assert key({"n": 1}, computed, state={"id": "x"}) != key({"n": 1}, computed, state={"id": "y"})
     assert key({"mail": {"subject": "a"}}, worded) == key({"mail": {"subject": "b"}}, worded)
     assert key({"body": "a"}, worded) != key({"body": "b"}, worded)
+
+
+def test_each_rule_has_its_own_budget_and_an_error_names_its_rule():
+    long = [rule("draft", "args.ids.all(id, id >= 0) // Each is long.", name) for name in "ab"]
+    assert outcome(policy("observe", rules=long), {"ids": list(range(6000))}) == ("draft", "a")
+    found = verdict(policy(rules=[*long, rule("deny", "args.gone", "c")]), {"ids": []})
+    assert str(found.reason) == "“c” could not be evaluated: there is no “gone” to read."
