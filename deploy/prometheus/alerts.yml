@@ -37,6 +37,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: An action's outcome is in doubt, and its owner has not resolved it.
+      - alert: FourfoldNotificationsFailed
+        expr: max(fourfold_notifications_failed) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Notifications could not be delivered. Retry or dismiss them in admin.
       - alert: FourfoldDiskLow
         expr: min(fourfold_data_folder_free_bytes) < 500 * 1024 * 1024
         for: 5m

@@ -14,6 +14,7 @@ from django.core import checks, mail
 from django.db import Error, connection
 from kombu.exceptions import OperationalError as BrokerError
 
+from approvals.notifications.sending import failed_count
 from audit import sealing, vault
 from audit.findings import BrokenTrail
 from fourfold.base import storage
@@ -56,6 +57,9 @@ def examine() -> Iterator[tuple[str, Result]]:
     for part, age in heartbeats.ages().items():
         yield part, _heartbeat(part, age)
     yield from _run("keys", _keys)
+    if failed := failed_count():
+        fix = f"See {settings.BASE_URL}/admin/notifications/delivery/?state__exact=failed"
+        yield "notifications", Result(Level.WARNING, f"Deliveries that were given up on: {failed}.", fix)
 
 
 def _run(topic: str, check: Callable[[], Iterator[Result]]) -> Iterator[tuple[str, Result]]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from approvals.domain.lifecycle import Status
 from approvals.models import Request
+from approvals.notifications.sending import failed_count
 from audit import sealing
 from fourfold.monitoring import heartbeats
 
@@ -35,6 +36,7 @@ def _gauges() -> Iterator[str]:
     yield _gauge("unsealed_events", "Audit events that are not yet sealed.", lag.events)
     yield _gauge("sealing_lag_seconds", "Age of the oldest event that is not yet sealed.", lag.seconds)
     yield _gauge("heartbeat_age_seconds", "Time since each part's last sign of life.", heartbeats.ages(), label="part")
+    yield _gauge("notifications_failed", "Deliveries given up on, and not retried or dismissed.", failed_count())
     yield _gauge("data_folder_free_bytes", "Free space for the data folder.", shutil.disk_usage(settings.DATA_DIR).free)
 
 
