@@ -65,9 +65,8 @@ def test_each_kind_of_payload_fits_the_screen_and_is_accessible(desk, open_as, a
 
 
 @sizes
-@pytest.mark.parametrize("filler", ["x" * 4983, "word " * 996 + "abc"], ids=["unbroken", "words"])
-def test_every_character_of_a_long_command_can_be_read(desk, open_as, size, filler):
-    command = f"echo {filler}; rm -r data"
+def test_every_character_of_a_long_command_can_be_read(desk, open_as, size):
+    command = "echo " + "word " * 200 + "x" * 3983 + "; rm -r data"
     page = open_as(desk.sam, desk.propose("command", arguments={"command": command}), viewport=size)
     text = page.locator("pre.command .said").first
     assert text.inner_text() == command
