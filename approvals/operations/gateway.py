@@ -21,6 +21,8 @@ __all__ = ["Reading", "dispatch", "read_state"]
 
 logger = logging.getLogger(__name__)
 
+EXECUTE = "approvals.operations.tasks.execute"  # By name, as the task imports the services that import this.
+
 
 def read_state(action: Action, facts: Facts, *, undo: bool = False) -> Reading:
     """The state for a proposal. It also refuses arguments that could not be sent, before anybody reviews them."""
@@ -45,6 +47,9 @@ def read_state(action: Action, facts: Facts, *, undo: bool = False) -> Reading:
 def dispatch(request_id: UUID) -> None:
     """Tell a worker that the request is approved. If the message is lost, the sweep finds the request."""
     try:
-        current_app.send_task("approvals.operations.tasks.execute", [str(request_id)], retry=False)
+        with current_app.producer_or_acquire() as producer:
+            # Left to itself, kombu would keep the reviewer waiting for seconds while it retried a dead broker.
+            producer.connection.ensure_connection(max_retries=0)
+            current_app.send_task(EXECUTE, [str(request_id)], producer=producer, retry=False)
     except Exception as error:
         logger.warning("Request %s waits for the sweep: the broker failed (%s).", request_id, type(error).__name__)

@@ -8,7 +8,7 @@ import pytest
 
 from tests.gateway import servers
 from tests.gateway.office import policy_of
-from tests.support.server import Server, eventually
+from tests.support.server import Server, eventually, free_port
 
 AUTOMATIC = {"tier": "bounded_autonomous", "limits": {"records": 1}}
 PAY = {
@@ -134,3 +134,9 @@ def test_a_hanging_connection_holds_up_neither_another_nor_expiry(site):
         f"eventually(Request.objects.filter(pk={forgotten!r}, status='expired').exists)"
     )
     assert site.api.get(f"requests/{hanging[0]}").json()["status"] == "executing"
+
+
+def test_a_broker_that_is_down_does_not_fail_the_approval(site):
+    code = "import uuid; from approvals.operations.gateway import dispatch; dispatch(uuid.uuid4())"
+    done = site.server.run("shell", "--no-imports", "-c", code, env={"REDIS_URL": f"redis://127.0.0.1:{free_port()}/0"})
+    assert "waits for the sweep" in done.stdout + done.stderr
