@@ -65,7 +65,7 @@ class Client:
         wait: float | None = None,
     ) -> Callable[[F], F]: ...
 
-    def guard(self, function: Any = None, /, **options: Any) -> Any:
+    def guard(self, *functions: Any, **options: Any) -> Any:
         """Decorate a function, sync or async, so that it runs only under an approval, and only once for each.
 
         `ignore` names parameters that code fills with something that is not data, such as a connection. `wait` is the
@@ -84,7 +84,7 @@ class Client:
                 lambda call, tool: self._cycle(call, wait).run(tool),
             )
 
-        return decorator if function is None else decorator(function)
+        return decorator(*functions) if functions else decorator
 
     def _api(self, blocking: bool = False) -> Api:
         return Api(self._blocking if blocking else self._concurrent, self._url, self._key, self._retry_for)

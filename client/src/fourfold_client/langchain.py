@@ -135,7 +135,7 @@ def guard_step(fourfold: Client, guard: Guard | None = None, *, ignore: Collecti
             return await _pass(fourfold, call, tool, pause=True, blocking=False)
 
         # LangGraph finds a saved result by name and position. With the payload in the name, it cannot be another's.
-        saved = task(name=f"fourfold-{call.identity[:32]}")
+        saved: Any = task(name=f"fourfold-{call.identity[:32]}")
         return saved(run)() if blocking else saved(arun)()
 
     def decorator(function: F) -> F:

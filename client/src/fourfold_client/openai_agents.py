@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents import FunctionTool, ModelBehaviorError, RunContextWrapper, RunState, UserError
+from agents import FunctionTool, ModelBehaviorError, RunContextWrapper, RunState, Tool, UserError
 from agents.function_schema import function_schema
 from agents.tool import maybe_invoke_function_tool_failure_error_function, set_function_tool_failure_error_function
 from agents.tool_context import ToolContext
@@ -28,7 +28,7 @@ __all__ = ["gateway_tools", "guard_tools", "wake"]
 
 def guard_tools(
     fourfold: Client, tools: Iterable[FunctionTool], *, guards: Mapping[str, Guard] | None = None, pause: bool = False
-) -> list[FunctionTool]:
+) -> list[Tool]:
     """Copies of `tools` that run only under an approval. `guards` says more about some of them, by name.
 
     A call waits in place for its decision. With `pause`, the run returns with an interruption instead.
@@ -42,7 +42,7 @@ def guard_tools(
     return [_Gate(fourfold, tool, guards.get(tool.name, Guard())).guarded(pause) for tool in tools]
 
 
-def gateway_tools(fourfold: Client, *, pause: bool = False) -> list[FunctionTool]:
+def gateway_tools(fourfold: Client, *, pause: bool = False) -> list[Tool]:
     """A tool for each action that Fourfold itself runs for this agent."""
 
     async def unused(context: ToolContext[Any], text: str) -> Any:
