@@ -66,7 +66,7 @@ class Channel(models.Model):
     encrypted_address = models.TextField(editable=False)
     encrypted_secret = models.TextField(editable=False)
     occasions = JSONText(default=list)
-    roles = JSONText(default=list)  # None means every request.
+    roles = JSONText(default=list)  # With no roles, every request.
     language = models.CharField(_("language"), max_length=10, choices=languages, default="en")
     is_active = models.BooleanField(_("active"), default=True)
 

@@ -44,7 +44,7 @@ def send_due(route: str) -> None:
             logger.warning("Notification %s was not delivered by %s: %s.", delivery.pk.hex, route, failure)
             # The others would each wait as long for the same server, and keep a thread from those that work.
             others = due().defer("ids") if failure.problem in _OF_THE_SERVER else ()
-            for one in (delivery, *others):
+            for one in (*others, delivery):  # Last, so that another goes first next time, in case it was the cause.
                 _back_off(one, failure)
 
 
