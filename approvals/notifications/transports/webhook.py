@@ -4,6 +4,7 @@ import json
 import secrets
 from base64 import b64encode
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 import httpx
@@ -25,9 +26,9 @@ def new_secret() -> str:
 
 def is_address(address: str) -> bool:
     try:
-        url = httpx.URL(address)
-        return url.scheme in ("http", "https") and bool(url.host) and " " not in address and (url.port or 0) < 2**16
-    except (httpx.InvalidURL, ValueError):
+        url = urlsplit(address)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0 and " " not in address
+    except ValueError:
         return False
 
 
