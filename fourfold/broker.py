@@ -24,7 +24,7 @@ class Channel(virtual.Channel):
     """A folder for each queue and a file for each message."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+        super().__init__(*args, **kwargs)  # type: ignore[no-untyped-call]
         self._root = Path(self.connection.client.transport_options["folder"])
         self._listed: defaultdict[str, list[Path]] = defaultdict(list)
 
@@ -72,6 +72,6 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "filesystem"
     polling_interval = POLL_SECONDS
 
-    def drain_events(self, connection: Any, **kwargs: Any) -> None:
+    def drain_events(self, connection: Any, timeout: Any = None) -> None:  # type: ignore[override]
         # A worker acknowledges only between two calls, and takes no more messages until it has.
-        super().drain_events(connection, timeout=POLL_SECONDS)
+        super().drain_events(connection, timeout=POLL_SECONDS)  # type: ignore[no-untyped-call]

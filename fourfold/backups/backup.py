@@ -19,7 +19,8 @@ from fourfold.base import storage
 from fourfold.base.errors import Refusal
 
 # A restore must not bring back a session that has since been ended, nor say that beat is alive.
-LEFT_OUT = ("django_session", "fourfold_heartbeat")
+# Exports are large, and can be made again.
+LEFT_OUT = ("django_session", "fourfold_heartbeat", "compliance_export", "compliance_exportpart")
 
 
 def back_up(path: Path) -> Manifest:

@@ -4,7 +4,9 @@ import zipfile
 from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 
+from fourfold.backups.backup import LEFT_OUT
 from tests.support import needs
 from tests.support.cast import Cast
 from tests.support.server import Installation, Server
@@ -37,6 +39,12 @@ def story():
 def rows_of(file, table):
     with zipfile.ZipFile(file) as archive:
         return archive.read(f"tables/{table}.jsonl").splitlines()
+
+
+def test_a_backup_holds_every_table_but_those_left_out_on_purpose(story):
+    with zipfile.ZipFile(story.file) as archive:
+        saved = set(json.loads(archive.read("manifest.json"))["rows"])
+    assert {model._meta.db_table for model in apps.get_models(include_auto_created=True)} - saved == set(LEFT_OUT)
 
 
 def test_a_backup_is_private_and_is_never_overwritten(story):
