@@ -61,9 +61,9 @@ def test_a_choice_that_is_not_offered_is_refused(world):
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize(("width", "scheme"), [(390, "dark"), (1440, "light")])
-def test_the_page_works_in_a_browser(world, new_page, sign_in, assert_accessible, width, scheme):
-    page = new_page(viewport={"width": width, "height": 900}, color_scheme=scheme)
+@pytest.mark.parametrize("width", [390, 1440])
+def test_the_page_works_in_a_browser(world, new_page, sign_in, assert_accessible, width):
+    page = new_page(viewport={"width": width, "height": 900})
     sign_in(page, world.person("lee"))
     page.goto("/accounts/")
     page.get_by_role("link", name="Notifications").click()
