@@ -87,7 +87,8 @@ def write(statements: Sequence[Statement]) -> None:
 def _run(db: Any, sql: str, params: Sequence[object]) -> Any:
     """A cursor that has run the statement. psycopg keeps its adapters for as long as a cursor sees the same string."""
     db.close_if_health_check_failed()
-    owner, cursors = getattr(db, "kept_cursors", (None, {}))
+    kept: tuple[object, dict[str, tuple[str, Any]]] = getattr(db, "kept_cursors", (None, {}))
+    owner, cursors = kept
     if db.vendor != "postgresql" or db.queries_logged:
         cursor = db.cursor()
     elif owner is db.connection and sql in cursors:
@@ -95,7 +96,8 @@ def _run(db: Any, sql: str, params: Sequence[object]) -> Any:
     else:
         cursor = db.cursor()
         if owner is not db.connection or len(cursors) >= KEPT_CURSORS:
-            db.kept_cursors = db.connection, (cursors := {})
+            cursors = {}
+            db.kept_cursors = db.connection, cursors
         cursors[sql] = sql, cursor
     cursor.execute(sql, params)
     return cursor

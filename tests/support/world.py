@@ -44,7 +44,7 @@ ORDER = {"status": "paid", "refunded": 0}
 
 
 class World:
-    """`ana` asks; `lee` and `lou` are leads, `fay` is in finance and `bo` is both; `olga` owns; `dee` is the fallback."""
+    """`ana` asks; `lee` and `lou` are leads, `fay` is finance and `bo` both; `olga` owns; `dee` is the fallback."""
 
     def __init__(self):
         self.policy_id = self.load(POLICY).version.policy_id
