@@ -101,8 +101,8 @@ class Worker:
             "run_id": job_id,
             "workflow": job.workflow,
             "reason": job.reason,
-            "evidence": [{"label": "Support ticket", "text": job.ticket}] if job.ticket else [],
-            "provenance": {"source": "fourfold demo", "model": "none (a script)", "untrusted_input": bool(job.ticket)},
+            "evidence": [{"label": "Support ticket", "text": job.evidence}] if job.evidence else [],
+            "provenance": {"source": "fourfold demo", "model": "none (a script)", "untrusted_input": job.untrusted},
         }
         request = await self._call("POST", "/requests", {key: value for key, value in proposal.items() if value})
         path = f"/requests/{request['id']}"

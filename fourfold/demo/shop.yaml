@@ -43,6 +43,7 @@ actions:
     tier: bounded_autonomous
     effect: write
     external_effect: The carrier sends a van to the customer.
+    reversible: true
     rollback: Cancel the booking on the carrier's site.
     summary: '"Book a pickup for order " + args.order_id'
     arguments:
@@ -62,6 +63,7 @@ actions:
     effect: write
     external_effect: Money goes back to the customer's card.
     downstream: [The customer gets a credit note, The ledger records the refund]
+    reversible: false
     rollback: Ask the customer to pay again.
     credential: payments-refunds
     summary: '"Refund $" + string(args.amount) + " on order " + args.order_id'
@@ -117,6 +119,7 @@ actions:
     effect: send
     external_effect: The customer receives the email.
     reversible: false
+    rollback: Send a correction.
     credential: support-mailbox
     summary: '"Email " + args.to + ": " + args.subject'
     arguments:
@@ -168,6 +171,8 @@ actions:
     description: Run a command on the storefront's server
     tier: bounded_autonomous
     effect: write
+    external_effect: Shoppers see whatever it does to the storefront.
+    rollback: Deploy the last release again.
     credential: storefront-deploy
     summary: '"Run " + args.command'
     arguments:
