@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from unittest import mock
@@ -13,6 +13,7 @@ from approvals import services
 from approvals.domain.inputs import Ballot, Claim, Outcome, Proposal, Receipt
 from approvals.domain.lifecycle import Choice, Status
 from approvals.models import Notice, Request
+from fourfold.base.errors import Refusal
 from fourfold.demo import jobs
 from fourfold.demo.cast import SHOP_AGENT
 from fourfold.demo.jobs import Job
@@ -32,6 +33,8 @@ class Pattern:
     verdict: Choice = Choice.APPROVE
     comment: str = ""
     reading: tuple[int, int] = (25, 150)  # Seconds from opening the page to deciding.
+    escalated: bool = False
+    overtaken: bool = False  # The record changes between the approval and the claim.
 
 
 _PATTERNS = (
@@ -40,6 +43,8 @@ _PATTERNS = (
     Pattern(jobs.refund, 24, ("sam",)),
     Pattern(jobs.refund, 4, ("sam",), Choice.REJECT, "The item has not come back yet."),
     Pattern(jobs.refund, 2),
+    Pattern(jobs.refund, 3, ("fay",), escalated=True),
+    Pattern(jobs.refund, 3, ("sam",), overtaken=True),
     Pattern(jobs.large_refund, 4, ("sam", "fay")),
     Pattern(jobs.large_refund, 2, ("fay",), Choice.REJECT, "The bank has already charged this back."),
     Pattern(jobs.cancellation, 32, ("lee",), reading=(2, 6)),  # The rubber stamp.
@@ -93,6 +98,9 @@ class _Past:
             job.action, job.requester, job.arguments, state=job.record, workflow=WORKFLOW, reason=reason
         )
         request = services.propose(self._caller, proposal).request
+        if pattern.escalated:
+            self._let_pass(60, 600)
+            request = services.escalate(request, self._people["sam"], "It is this customer's third refund.")
         for name in pattern.reviewers:
             opened_at = self._let_pass(30, 900)
             self._let_pass(*pattern.reading)
@@ -101,6 +109,10 @@ class _Past:
         if request.status == Status.WAITING:
             self._clock.time = request.decide_by
             services.settle(request)
+        elif pattern.overtaken:
+            stale = Claim(f"sample-{n}", job.arguments, {**(job.record or {}), "status": "disputed"})
+            with suppress(Refusal):  # It is refused, and that invalidates the request.
+                services.claim(request, stale, self._caller.as_actor)
         elif request.status == Status.APPROVED:
             self._execute(request, job, f"sample-{n}")
 

@@ -11,6 +11,7 @@ from uuid import UUID
 import httpx
 import pytest
 
+from approvals.domain.lifecycle import OPEN, Status
 from fourfold.demo.agent import ROUTINES
 from tests.support import needs
 from tests.support.needs import ROOT
@@ -147,6 +148,8 @@ def test_the_history_spans_weeks_and_flags_only_the_rubber_stamp(demo):
         "SELECT count(DISTINCT date(created_at)) FROM approvals_request WHERE workflow = 'sample-history'"
     )
     assert days > 21
+    endings = demo.sql("SELECT DISTINCT status FROM approvals_request WHERE workflow = 'sample-history'")
+    assert {status for (status,) in endings} == set(Status) - {*OPEN, Status.NEEDS_ATTENTION}
     flagged = demo.python(
         "from approvals.compliance.metrics import advice, figures\n"
         "from approvals.models import Request\n"
