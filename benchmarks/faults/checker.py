@@ -1,0 +1,115 @@
+"""Holds what the clients were told and what really ran against the export. It imports only the standard library."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+Entry = dict[str, Any]
+
+# Written out again, so that the checker does not depend on how the server reads the policy.
+APPROVALS_NEEDED = {"look": 0, "tag": 0, "abandon": 0, "hurry": 1, "refund": 1, "transfer": 2, "pay": 1}
+OPEN = {"waiting_approval", "approved", "executing"}
+PROMISES = ("lost", "twice", "unapproved", "stale", "stuck", "misreported", "trail", "answer")
+
+
+@dataclass
+class Evidence:
+    jobs: int
+    journal: list[Entry]  # What agents and reviewers noted, and a "ran" for each row that the gateway wrote.
+    exported: list[Entry]  # requests.jsonl
+    stored: dict[str, str]  # Each request's status in its table, read without settling it.
+    commands: dict[str, str | None]  # For `export`, `verify` and `audit check`, what it printed if it failed.
+
+
+class Finding(NamedTuple):
+    promise: str
+    detail: str
+
+
+def check(evidence: Evidence) -> list[Finding]:
+    findings = [Finding("trail", f"`{name}` failed: {said}") for name, said in evidence.commands.items() if said]
+    records = {record["request_id"]: record for record in evidence.exported}
+    for id in sorted(records.keys() | evidence.stored.keys()):
+        told, stored = records.get(id, {}).get("status"), evidence.stored.get(id)
+        if told != stored:
+            findings.append(Finding("trail", f"request {id} is {stored}, and its events say {told}"))
+        if stored in OPEN:
+            findings.append(Finding("stuck", f"request {id} is still {stored}"))
+    stories: dict[int, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    for entry in evidence.journal:
+        stories[entry["job"]][entry["what"]].append(entry)
+    for record in evidence.exported:
+        stories[record["tool_and_arguments"]["arguments"]["job"]]["exported"].append(record)
+    for job in range(evidence.jobs):
+        findings += [Finding(promise, f"job {job}: {detail}") for promise, detail in _job(stories[job], records)]
+    return findings
+
+
+def _job(story: dict[str, list[Entry]], records: dict[str, Entry]) -> Iterator[tuple[str, str]]:
+    yield from (("answer", entry["answer"]) for entry in story["surprised"])
+    if not story["finished"]:
+        yield "stuck", "its agent never came to an end"
+    if len(story["exported"]) > 1:
+        yield "twice", f"one idempotency key made {len(story['exported'])} requests"
+    if len(story["ran"]) > 1:
+        yield "twice", f"its effect ran {len(story['ran'])} times"
+    missing = [told for told in story["proposed"] if records.get(told["id"], {}).get("digest") != told["digest"]]
+    yield from (("lost", f"the acknowledged request {told['id']} is gone") for told in missing)
+    if story["proposed"] and not missing:
+        record, action = records[story["proposed"][0]["id"]], story["proposed"][0]["action"]
+        yield from _kept(story, record)
+        yield from _allowed(story, record, APPROVALS_NEEDED[action])
+        yield from _ending(story, record, action)
+
+
+def _decisions(record: Entry) -> Counter[tuple[str, str]]:
+    pairs = zip(record["reviewer_identity"] or [], record["decision_and_timestamp"] or [], strict=True)
+    return Counter((reviewer["name"], decision["verdict"]) for reviewer, decision in pairs)
+
+
+def _kept(story: dict[str, list[Entry]], record: Entry) -> Iterator[tuple[str, str]]:
+    decisions = _decisions(record)
+    for told in story["decided"]:
+        if (told["reviewer"], told["verdict"]) not in decisions:
+            yield "lost", f"the acknowledged decision of {told['reviewer']} is gone"
+    if decisions - Counter((vote["reviewer"], vote["verdict"]) for vote in story["voted"]):
+        yield "twice", "the trail has a decision more often than it was made"
+    if story["ran"] and not record["claimed_at"]:
+        yield "lost", "its effect ran, and the trail has no claim"
+    for told in story["reported"]:
+        if told["status"] != record["status"]:
+            yield "lost", f"its receipt was answered with {told['status']}, and now it is {record['status']}"
+
+
+def _allowed(story: dict[str, list[Entry]], record: Entry, needed: int) -> Iterator[tuple[str, str]]:
+    recorded = {name for name, verdict in _decisions(record) if verdict == "approve"}
+    for effect in story["ran"]:
+        sent = {
+            vote["reviewer"] for vote in story["voted"] if vote["verdict"] == "approve" and vote["at"] <= effect["at"]
+        }
+        if len(sent & recorded) < needed:
+            yield "unapproved", f"its effect ran on {len(sent & recorded)} of {needed} approvals"
+        if any(told["verdict"] == "reject" for told in story["decided"]):
+            yield "unapproved", "its effect ran, though it was rejected"
+        if effect.get("approved_against") != effect.get("found"):
+            yield "stale", f"it was approved against {effect['approved_against']}, and ran on {effect['found']}"
+
+
+def _ending(story: dict[str, list[Entry]], record: Entry, action: str) -> Iterator[tuple[str, str]]:
+    """Refusing everything would keep every other promise, so each request must also end as its story allows."""
+    if action == "hurry":
+        allowed = {"expired"}
+    elif action == "abandon":
+        allowed = {"needs_attention"}
+    elif any(told["verdict"] == "reject" for told in story["decided"]):
+        allowed = {"rejected"}
+    elif action == "pay":  # A worker that dies holding its claim leaves the outcome to a person.
+        allowed = {"executed" if story["ran"] else "failed", "needs_attention"}
+    elif story["ran"] or not APPROVALS_NEEDED[action]:
+        allowed = {"executed"} if story["ran"] else set()
+    else:
+        allowed = {"invalidated"} if record["tool_and_arguments"]["arguments"]["account"] >= 0 else set()
+    if record["status"] not in allowed | OPEN:
+        ran = "ran" if story["ran"] else "did not run"
+        yield "misreported", f"{action} {ran}, and ended as {record['status']} ({record['code']})"

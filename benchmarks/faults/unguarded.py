@@ -1,0 +1,60 @@
+"""`fourfold serve` with guards taken out, to show that the checker notices. The product has no such switches.
+
+The server's processes are forks of this one, so they inherit the patches.
+"""
+
+import os
+import signal
+import sys
+from typing import Any
+
+
+def _one_use() -> None:
+    from approvals.services import claiming
+
+    claiming.holds = lambda request, attempt: True
+
+
+def _approval() -> None:
+    from approvals.domain.lifecycle import Status
+    from approvals.services import claiming
+
+    take = claiming.take
+
+    def take_anyway(unit: Any, request: Any, caller: Any, claim: Any, actor: Any) -> None:
+        if request.status == Status.WAITING:
+            unit.move(request, Status.APPROVED, actor)
+        take(unit, request, caller, claim, actor)
+
+    claiming.take, claiming.is_approved = take_anyway, lambda request, approvals: True
+
+
+def _state() -> None:
+    from approvals.domain.binding import StateVersion
+    from approvals.services import reporting
+
+    StateVersion.holds_for = lambda approved, fresh: True
+    reporting.invalidate_neighbours = lambda unit, request: None
+
+
+def _beat() -> None:
+    from fourfold.serving import background
+
+    background.beat = signal.pause
+
+
+PATCHES = {"one-use": _one_use, "approval": _approval, "state": _state, "beat": _beat}
+# This one is PostgreSQL's: it acknowledges a commit before writing it.
+SETTINGS = {"durability": ("synchronous_commit=off", "wal_writer_delay=10s", "wal_writer_flush_after=1GB")}
+GUARDS = [*PATCHES, *SETTINGS]
+
+if __name__ == "__main__":
+    import django
+
+    from fourfold.cli import main
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "fourfold.settings")
+    django.setup()
+    for guard in PATCHES.keys() & sys.argv.pop(1).split(","):
+        PATCHES[guard]()
+    main()
