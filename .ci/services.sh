@@ -15,6 +15,7 @@ install_debian_packages() {
     command -v redis-server >/dev/null || missing+=(redis-server)
     command -v chromium >/dev/null || missing+=(chromium)
     command -v msgfmt >/dev/null || missing+=(gettext)
+    command -v curl >/dev/null || missing+=(curl)
     command -v git >/dev/null || missing+=(git)
     ((${#missing[@]})) || return 0
     echo "Installing ${missing[*]}"

@@ -41,6 +41,7 @@ class Kind(models.TextChoices):
     PERSON_CHANGED = "person.changed", _("Person changed")
     PERSON_REMOVED = "person.removed", _("Person removed")
     PERSON_INVITED = "person.invited", _("Person invited")
+    PERSON_RESET_REQUESTED = "person.reset_requested", _("Password reset link issued")
     PERSON_SIGNED_IN = "person.signed_in", _("Signed in")
     PERSON_LOCKED_OUT = "person.locked_out", _("Locked out after failed sign-ins")
     PERSON_UNLOCKED = "person.unlocked", _("Lockout cleared")

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from approvals.domain.lifecycle import Choice
-from approvals.models import Decision, Request
+from approvals.models import Request
 from fourfold.base import rows
 
 _IN_FORCE = "r.block_until IS NOT NULL AND (r.block_until > %s OR (r.run_id <> '' AND r.run_id = %s))"
@@ -36,8 +36,10 @@ def blocks_on(action: str, effect_key: str, targets: Sequence[str], run_id: str,
 
 
 def rejection_comment(request_id: UUID) -> str:
-    comments = Decision.objects.filter(request_id=request_id, verdict=Choice.REJECT).values_list("comment", flat=True)
-    return comments.first() or ""
+    """It is quoted in other requests, so it may not carry this one's sensitive values there."""
+    request = Request.objects.get(pk=request_id)
+    comment = "".join(one.comment for one in request.live_decisions if one.verdict == Choice.REJECT)
+    return str(request.redactor.anything(comment)) if request.terms.sensitive and not request.erased_at else comment
 
 
 def writes_executing_on(targets: Sequence[str]) -> list[Request]:

@@ -12,6 +12,8 @@ from fourfold.base import rows
 
 def apply_clock(unit: Unit, request: Request, active_version_id: int | None = None) -> None:
     """Write whatever is due."""
+    if request.status in UNCLAIMED and active_version_id not in (None, request.policy_version_id):
+        unit.move(request, Status.INVALIDATED, POLICY, Code.POLICY_CHANGED)
     if request.status == Status.WAITING and _is_due(unit, request) and request.expires_at != request.decide_by:
         request.expires_at = request.due_at = request.decide_by
         add_escalation_roles(unit, request, CLOCK)
@@ -22,8 +24,6 @@ def apply_clock(unit: Unit, request: Request, active_version_id: int | None = No
             invalidate_neighbours(unit, request)
         else:
             unit.move(request, Status.EXPIRED, CLOCK, Code.EXPIRED, content=deadline)
-    if request.status in UNCLAIMED and active_version_id not in (None, request.policy_version_id):
-        unit.move(request, Status.INVALIDATED, POLICY, Code.POLICY_CHANGED)
 
 
 def add_escalation_roles(unit: Unit, request: Request, actor: Actor, given: Content | None = None) -> None:

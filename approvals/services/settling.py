@@ -27,16 +27,22 @@ def settle(request: Request, caller: Caller | None = None) -> Request:
 def settle_due() -> int:
     """Settle every request that is due, and count them. Any number of sweeps may run at once."""
     now = timezone.now()
-    settled = _sweep(Q(due_at__lte=now))
+    settled = 0
     # In this order: a version that is no longer active when the second query runs will never be active again.
     in_use = set(Request.objects.filter(due_at__isnull=False).values_list("agent", "policy_version").distinct())
     active = dict(Agent.objects.values_list("pk", "policy__active"))
     for agent_id, version_id in in_use - active.items():
         settled += _sweep(Q(agent=agent_id, policy_version=version_id, due_at__isnull=False), active[agent_id])
+    settled += _sweep(Q(due_at__lte=now))
     for pk in list(Request.objects.filter(status=Status.EXECUTING, due_at__lte=now).values_list("pk", flat=True)):
         settle(Request.objects.get(pk=pk))
         settled += 1
     return settled
+
+
+def settle_waiting() -> int:
+    """Before a queue is shown: with beat stopped, a request that is due to be escalated would be in nobody's."""
+    return _sweep(Q(status=Status.WAITING, due_at__lte=timezone.now()))
 
 
 def _is_superseded(request: Request, caller: Caller | None) -> bool:

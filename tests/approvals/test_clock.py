@@ -104,3 +104,12 @@ def test_a_reviewer_escalates_by_hand_once_and_the_deadline_stays(world):
     with refused("not_eligible"):
         services.escalate(request, world.person("lou"), "")
     assert world.approve(request, "dee").status == "approved"
+
+
+def test_nobody_is_called_to_a_request_whose_policy_version_is_gone(world, clock):
+    world.use_actions(ESCALATING % "single_approval")
+    request = world.propose("pay")
+    world.use(POLICY)
+    clock(minutes=10)
+    services.settle_due()
+    assert world.kinds(request)[2:] == ["request.invalidated"]

@@ -50,3 +50,10 @@ def test_only_a_reviewer_reveals_and_the_decision_records_whether_they_did(world
     services.withdraw(secret, world.person("lou"))
     world.approve(secret, "lee")
     assert dict(secret.decisions.values_list("person_name", "revealed")) == {"lou": False, "lee": True}
+
+
+def test_a_denial_that_quotes_the_reviewer_leaves_the_value_out(world, secret):
+    world.reject(secret, comment=f"{TOKEN} is the old key.")
+    again = world.propose("rotate", {"token": TOKEN}, state=secret.state)
+    assert "is the old key." in str(again.reason)
+    assert TOKEN not in str(again.reason) + open_content()
