@@ -29,7 +29,8 @@ class DayField(forms.DateField):
 
 class Form(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
 
     def add_refusal(self, refusal: Refusal) -> None:
         self.add_error(refusal.path if refusal.path in self.fields else None, refusal.detail)

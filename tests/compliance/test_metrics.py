@@ -58,6 +58,7 @@ def test_time_in_queue_is_by_nearest_rank(clock, world):
         world.approve(request)
     world.refund("still waiting")
     assert rows(Board(TODAY), "time-in-queue") == [[TODAY.since, 270, 150, 10]]
+    assert rows(Board(Filters()), "actions")[0][5] == 150
 
 
 def test_a_day_ends_at_midnight_in_the_servers_time_zone(clock, world, settings):

@@ -1,19 +1,19 @@
 """Everything on the metrics page: each chart with its table, the flags and the advice."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import F
 from django.utils.translation import gettext as _
 
 from approvals import labels
 from approvals.compliance.filters import FIRST_DAY, Filters, today
 from approvals.compliance.metrics import advice, charts, figures, periods
 from approvals.compliance.metrics.charts import Series
-from approvals.compliance.metrics.figures import Habit, Tally
+from approvals.compliance.metrics.figures import Habit, Tally, Wait
 from approvals.compliance.tables import Column, Table, Unit, share
 
 DEFAULT_DAYS = 30
@@ -99,7 +99,7 @@ class Board:
     @cached_property
     def actions(self) -> Table:
         by_action = figures.add_up((action, tally) for (_step, action, _tier), tally in self._tallies.items())
-        waits = figures.waits(self._requests, F("action"))
+        waits = defaultdict(Wait, self._waits[1])
         columns = [
             Column(_("Action")),
             *(Column(title, Unit.COUNT) for title in (_("Requests"), _("Denied"), _("Reviewed"))),
@@ -146,6 +146,10 @@ class Board:
         return Table("tiers", _("Tiers to reconsider"), columns, rows)
 
     @cached_property
+    def _waits(self) -> tuple[dict[int, Wait], dict[str, Wait]]:
+        return figures.waits(self._requests, self._steps.position())
+
+    @cached_property
     def _habits(self) -> tuple[list[Habit], list[Habit]]:
         return figures.habits(self._requests)
 
@@ -159,7 +163,7 @@ class Board:
         return self._over_time("approval-rate", _("Approval rate"), note, series, Unit.SHARE, behind)
 
     def _time_in_queue(self) -> Panel:
-        by_step = figures.waits(self._requests, self._steps.position())
+        by_step = defaultdict(Wait, self._waits[0])
         waits = [by_step[position] for position in range(len(self._steps.starts))]
         series = [
             Series(_("Nine in ten within"), "pale", [wait.slow for wait in waits]),

@@ -5,12 +5,13 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from django.db.models import Case, Count, Expression, F, FloatField, Func, Q, QuerySet, TextField, Value, When, Window
-from django.db.models.functions import Coalesce, Left, RowNumber
+from django.db.models import Case, Count, Expression, FloatField, Func, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Coalesce, Left
 
 from approvals.compliance.tables import share
 from approvals.domain.lifecycle import Choice, Code, Status
 from approvals.models import Decision, Request
+from fourfold.base import rows
 from policies.engine.tiers import Risk, Tier
 from policies.models.people import fold
 
@@ -36,6 +37,13 @@ _COUNTS = {
     "resolved": Q(code=Code.RESOLVED),
     "risky": Q(risk__in=[Risk.HIGH, Risk.CRITICAL]),
 }
+# By nearest rank.
+_PERCENTILES = """
+    SELECT {keys}, max(total), min(wait), max(wait) FROM (
+        SELECT {key}, wait, row_number() OVER ordered AS place, count(*) OVER ordered AS total FROM timed
+        WINDOW ordered AS (PARTITION BY {key} ORDER BY wait ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    ) AS ranked
+    WHERE place IN ((total + 1) / 2, (total * 9 + 9) / 10) GROUP BY {key}"""
 
 
 class Tally(Counter[str]):
@@ -91,14 +99,11 @@ class Seconds(Func):
 
 def tallies(requests: QuerySet[Request], step: Expression) -> dict[tuple[int, str, str], Tally]:
     """By step, action and tier, in one pass. An agent can make up any number of unknown actions: they share ""."""
-    counts = {name: Count("pk", filter=condition) for name, condition in _COUNTS.items()}
+    counts = {"requests": Count("*")} | {name: Count("pk", filter=condition) for name, condition in _COUNTS.items()}
     known = Case(When(rule="default_deny", then=Value("")), default="action", output_field=TextField())
-    rows = (
-        requests.annotate(step=step, known=known)
-        .values("step", "known", "tier")
-        .annotate(requests=Count("*"), **counts)
-    )
-    return {(row.pop("step"), row.pop("known"), row.pop("tier")): Tally(row) for row in rows}
+    groups = requests.annotate(step=step, known=known).values_list("step", "known", "tier")
+    found: Iterable[tuple[Any, ...]] = groups.annotate(**counts)
+    return {row[:3]: Tally(dict(zip(counts, row[3:], strict=True))) for row in found}
 
 
 def add_up(pairs: Iterable[tuple[K, Tally]]) -> defaultdict[K, Tally]:
@@ -108,17 +113,19 @@ def add_up(pairs: Iterable[tuple[K, Tally]]) -> defaultdict[K, Tally]:
     return sums
 
 
-def waits(requests: QuerySet[Request], group: Expression | F) -> defaultdict[Any, Wait]:
-    """Time from the proposal until it left the queue, whichever way. Percentiles are by nearest rank."""
+def waits(requests: QuerySet[Request], step: Expression) -> tuple[dict[int, Wait], dict[str, Wait]]:
+    """By step and by action: the time from the proposal until it left the queue, whichever way."""
     left = requests.filter(_REVIEWED).exclude(status=Status.WAITING)
-    ranked = left.annotate(key=group, wait=Seconds("created_at", Coalesce("approved_at", "ended_at"))).annotate(
-        rank=Window(RowNumber(), partition_by="key", order_by="wait"), of=Window(Count("*"), partition_by="key")
+    timed = left.annotate(step=step, wait=Seconds("created_at", Coalesce("approved_at", "ended_at")))
+    inner, params = timed.values("step", "action", "wait").query.sql_with_params()
+    # By hand, because the ORM would work out each row's step and wait again for every window that uses them.
+    by_step = _PERCENTILES.format(key="step", keys="step, NULL")
+    by_action = _PERCENTILES.format(key="action", keys="NULL, action")
+    found = rows.fetch(f"WITH timed AS MATERIALIZED ({inner}) {by_step} UNION ALL {by_action}", params)
+    return (
+        {position: Wait(*wait) for position, _, *wait in found if position is not None},
+        {action: Wait(*wait) for _, action, *wait in found if action is not None},
     )
-    found: defaultdict[Any, Wait] = defaultdict(Wait)
-    wanted = ranked.filter(Q(rank=(F("of") + 1) / 2) | Q(rank=(F("of") * 9 + 9) / 10))
-    for key, wait, _rank, count in sorted(wanted.values_list("key", "wait", "rank", "of"), key=lambda row: row[2]):
-        found[key] = Wait(count, found[key].median if key in found else wait, wait)
-    return found
 
 
 def rejections(requests: QuerySet[Request]) -> list[tuple[str, int]]:
@@ -142,7 +149,7 @@ def denials(requests: QuerySet[Request]) -> list[tuple[str, int]]:
 def habits(requests: QuerySet[Request]) -> tuple[list[Habit], list[Habit]]:
     """By action, and by reviewer. A reviewer who has been erased counts for the action only."""
     approval = Q(verdict=Choice.APPROVE)
-    rows = (
+    groups = (
         _decisions(requests)
         .alias(took=Seconds("opened_at", "at"))
         .values_list("request__action", "person__username", "person_name")
@@ -155,7 +162,7 @@ def habits(requests: QuerySet[Request]) -> tuple[list[Habit], list[Habit]]:
     )
     actions: dict[str, list[int]] = {}
     reviewers: dict[str, list[int]] = {}
-    for action, name_now, name_then, *counts in rows:
+    for action, name_now, name_then, *counts in groups:
         for sums, key in ((actions, action), (reviewers, name_now or name_then)):
             sums[key] = [a + b for a, b in zip(sums.get(key, [0] * len(counts)), counts, strict=True)]
     by_action, by_reviewer = ([Habit(key, *sums[key]) for key in sorted(sums) if key] for sums in (actions, reviewers))

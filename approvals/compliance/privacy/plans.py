@@ -78,8 +78,8 @@ def draw_up(subject: Subject, *, mentions: bool = True) -> Plan:
     holds.refuse_if_held(subject)
     shares: defaultdict[UUID, Share] = defaultdict(Share)
     terms = subject.mentions
-    for pk in _own_requests(subject):
-        shares[pk].whole = True
+    for request_id in _own_requests(subject):
+        shares[request_id].whole = True
     for request_id, pk in _own_decisions(subject):
         shares[request_id].decisions.add(pk)
     if mentions:
@@ -158,7 +158,7 @@ def _add_quotations(shares: defaultdict[UUID, Share]) -> None:
 
 def _mentioned_in(request: Request, terms: Mentions) -> bool:
     payload = request.payload
-    given = [payload.arguments, payload.targets, payload.idempotency_key, payload.state_version.version]
+    given: list[Any] = [payload.arguments, payload.targets, payload.idempotency_key, payload.state_version.version]
     given += [
         request.state,
         request.result,
