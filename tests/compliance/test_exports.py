@@ -12,6 +12,7 @@ from audit import selectors
 from audit.actors import FOURFOLD
 from policies import services as directory
 from tests.compliance.support import executed
+from tests.support.race import race
 
 
 def test_an_export_is_written_once_and_its_download_is_recorded(world, auditor, monkeypatch):
@@ -32,6 +33,15 @@ def test_an_export_is_written_once_and_its_download_is_recorded(world, auditor, 
         ("export.downloaded", "audrey"),
     ]
     assert list((settings.DATA_DIR / "exports").iterdir()) == []
+
+
+@pytest.mark.django_db(transaction=True)
+def test_clicks_and_workers_at_once_make_one_export(world):
+    audrey = world.add_person("audrey", auditor=True)
+    [export_id] = {export.pk for export in race(*[lambda: downloads.ask(audrey, Filters())] * 4)}
+    race(*[lambda: downloads.write(export_id)] * 3)
+    assert (Export.objects.get().state, ExportPart.objects.count()) == (Export.State.READY, 1)
+    assert len(list(selectors.records(kinds=["export.created"]))) == 1
 
 
 def test_an_export_is_its_owners_alone(auditor, administrator):
