@@ -1,11 +1,14 @@
 """Addresses and secrets, which come from the server's environment and go nowhere else."""
 
 import os
+import ssl
 from dataclasses import dataclass, field
 
 from fourfold.base.messages import gettext_noop
 
 from .outcomes import Unreachable
+
+REFUSED_SIGN_IN = gettext_noop("The server refused the user or the password.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,4 +46,9 @@ def malformed(connection: Connection, example: str) -> Unreachable:
 
 def no_answer(error: BaseException) -> Unreachable:
     """Only the error's type is told: a library's text may quote the address, a password or an argument."""
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if cause:
+        return Unreachable(gettext_noop("The server's certificate is not trusted, or is for another name."))
     return Unreachable(gettext_noop("The connection failed (%(cause)s)."), cause=type(error).__name__)

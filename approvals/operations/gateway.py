@@ -29,7 +29,7 @@ def read_state(action: Action, facts: Facts, *, undo: bool = False) -> Reading:
     operation = action.operation
     try:
         with turn_to_read(lane_of(operation)):
-            reading = read(action, facts)
+            reading = read(action, facts, for_review=True)
         if undo:  # The run may have deleted its target.
             return reading
         if operation.read and not reading.state:

@@ -1,6 +1,6 @@
 """What passes between the gateway and the four kinds of operation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ class Reading:
     state: Any = None
     version: str = ""
     targets: tuple[str, ...] = ()
+    typed: Sequence[Mapping[str, Any]] = ()  # A database's rows in the same order, before they became JSON.
 
 
 @dataclass(frozen=True, slots=True)

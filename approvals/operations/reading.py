@@ -14,7 +14,7 @@ from .plans import bind
 from .targets import targets_of
 
 
-def read(action: Action, facts: Facts) -> Reading:
+def read(action: Action, facts: Facts, *, for_review: bool = False) -> Reading:
     """Raises `Trouble`. Never call it inside a transaction."""
     operation: Operation = action.operation
     if operation.read is None:
@@ -22,7 +22,8 @@ def read(action: Action, facts: Facts) -> Reading:
     values = bind(operation, facts, [operation.read])
     driver = driver_for(operation, read_only=action.tier is Tier.OBSERVE)
     driver.show(operation.read, values)
-    reading = within(operation.timeout, lane_of(operation), lambda: driver.read(values))
+    step = driver.read_for_review if for_review else driver.read
+    reading = within(operation.timeout, lane_of(operation), lambda: step(values))
     return replace(reading, targets=targets_of(action, values, reading.state))
 
 

@@ -30,6 +30,7 @@ from .outcomes import Effect, Reading, Trouble, Unreachable
 from .plans import bind, needed_of, returned
 from .reading import read
 from .running import perform
+from .spelling import as_approved
 from .values import same
 
 logger = logging.getLogger(__name__)
@@ -136,7 +137,7 @@ def _carry_out(journal: Journal, action: Action, job: Job, attempt: str) -> Rece
     if after and effect.outcome in (Outcome.PARTIAL, Outcome.UNKNOWN):
         journal.keep_reading(after)
     result = _result(request, action, effect, after)
-    return Receipt(attempt, effect.outcome, receipt, after and after.state, result)
+    return Receipt(attempt, effect.outcome, receipt, after and as_approved(after, request.changes), result)
 
 
 def _result(request: Request, action: Action, effect: Effect, after: Reading | None) -> object:

@@ -30,6 +30,13 @@ def crm(_database, monkeypatch):
 
 
 @pytest.fixture
+def postgresql_crm(crm):
+    if crm.engine.dialect.name != "postgresql":
+        pytest.skip("SQLite has no such feature")
+    return crm
+
+
+@pytest.fixture
 def shop(_service, monkeypatch):
     _service.reset()
     monkeypatch.setenv("FOURFOLD_CONNECTION_SHOP", _service.url)

@@ -126,8 +126,11 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def service():
+def service(tls=None):
     with Service() as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http:", "https:")
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
         server.shutdown()

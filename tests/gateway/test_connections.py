@@ -1,6 +1,7 @@
 from io import StringIO
 
 import pytest
+import sqlalchemy as sa
 from django.core.management import CommandError, call_command
 
 from audit.actors import FOURFOLD
@@ -49,6 +50,19 @@ def test_the_check_names_what_is_missing_or_unreachable_and_no_secret(broken):
         "shop (http): unreachable. FOURFOLD_CONNECTION_SHOP must hold an address such as https://host/api."
         " Needed by cancel.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("part", "cause"), [("database", "no database of that name"), ("username", "refused the user")]
+)
+def test_the_check_says_which_part_of_an_address_is_wrong(postgresql_crm, monkeypatch, part, cause):
+    url = sa.make_url(postgresql_crm.url).set(**{part: "mistyped"})
+    monkeypatch.setenv("FOURFOLD_CONNECTION_CRM", url.render_as_string(hide_password=False))
+    Office(policy_of(set_status={"operation": test_sql.SET_STATUS}))
+    with pytest.raises(CommandError):
+        call_command("connection", "check", stdout=(out := StringIO()))
+    assert cause in out.getvalue()
+    assert "mistyped" not in out.getvalue()
 
 
 def test_admin_shows_the_same_to_administrators_only(broken, client):

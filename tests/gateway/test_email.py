@@ -1,18 +1,10 @@
-import datetime
 import hashlib
-import ipaddress
-import ssl
 
 import pytest
-from aiosmtpd.smtp import AuthResult
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 from hypothesis import given
 
 from approvals.domain.inputs import Outcome
 from fourfold.base.errors import Refusal
-from tests.gateway import servers
 from tests.gateway.direct import action_of, any_text, run, with_shared_server
 
 SEND = {
@@ -73,30 +65,6 @@ def test_a_server_that_accepts_some_recipients_gives_a_partial_result(mailbox):
 @pytest.mark.parametrize(("to", "outcome"), [("nobody", Outcome.FAILED), ("hangup", Outcome.UNKNOWN)])
 def test_only_a_refusal_is_a_certain_failure(mailbox, to, outcome):
     assert send(to=f"{to}@example.com").outcome is outcome
-
-
-def test_a_password_is_sent_only_over_tls_to_a_trusted_server(tmp_path, monkeypatch):
-    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    loopback = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    certificate = builder.add_extension(loopback, critical=False).sign(key, hashes.SHA256())
-    pem, encoding = tmp_path / "server.pem", serialization.Encoding.PEM
-    secret = key.private_bytes(encoding, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    pem.write_bytes(certificate.public_bytes(encoding) + secret)
-    context, passwords = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
-    context.load_cert_chain(pem)
-
-    def sign_in(server, session, envelope, mechanism, given):
-        passwords.append(given.password)
-        return AuthResult(success=True)
-
-    with servers.mailbox(tls_context=context, authenticator=sign_in) as box:
-        for scheme in ("smtp", "smtp+tls"):
-            monkeypatch.setenv("FOURFOLD_CONNECTION_MAIL", f"{scheme}://me:p%40ss@127.0.0.1:{box.port}")
-            assert (send().outcome, passwords) == (Outcome.NOT_EXECUTED, [])
-        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
-        assert (send().outcome, passwords) == (Outcome.SUCCEEDED, [b"p@ss"])
 
 
 @pytest.mark.parametrize("place", ["to", "subject", "body", "filename", "text", "content_type"])

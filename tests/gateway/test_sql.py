@@ -24,11 +24,6 @@ def sql(tier="single_approval", **changes):
     return action_of({key: value for key, value in (SET_STATUS | changes).items() if value is not None}, tier)
 
 
-def only_on_postgresql(crm):
-    if crm.engine.dialect.name != "postgresql":
-        pytest.skip("SQLite has no such feature")
-
-
 def denial(action, **args):
     with pytest.raises(Refusal) as refusal:
         read_state(action, facts_of(**args))
@@ -70,14 +65,13 @@ def test_a_row_changed_after_the_last_check_is_not_overwritten(crm):
 
 
 @pytest.mark.parametrize(("column", "status"), [("status", "paused"), ("name", "closed")])
-def test_a_change_committed_while_the_guard_waits_stops_the_write_only_if_it_was_reviewed(crm, column, status):
-    only_on_postgresql(crm)
-    with crm.engine.connect() as other:
+def test_a_change_while_the_guard_waits_stops_the_write_only_if_it_was_reviewed(postgresql_crm, column, status):
+    with postgresql_crm.engine.connect() as other:
         other.execute(sa.text(f"UPDATE customers SET {column} = 'paused' WHERE id = 1"))
 
         def commit_once_the_guard_waits():
             eventually(
-                lambda: crm(
+                lambda: postgresql_crm(
                     "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
                 )
             )
@@ -86,7 +80,7 @@ def test_a_change_committed_while_the_guard_waits_stops_the_write_only_if_it_was
         committer = threading.Thread(target=commit_once_the_guard_waits)
         run(sql(), committer.start, id=1, status="closed")
         committer.join()
-    assert crm.statuses()[0] == status
+    assert postgresql_crm.statuses()[0] == status
 
 
 @pytest.mark.parametrize("start", ["", "WITH one AS (SELECT 1) "])
@@ -107,16 +101,14 @@ def test_several_statements_happen_together_or_not_at_all(crm, second):
     assert "birch" not in str(effect.problem)
 
 
-def test_a_read_and_an_observe_query_cannot_write(crm):
-    only_on_postgresql(crm)
-    crm("CREATE OR REPLACE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM customers RETURNING id'")
+def test_a_read_and_an_observe_query_cannot_write(postgresql_crm):
+    postgresql_crm("CREATE OR REPLACE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM customers RETURNING id'")
     assert "25006" in denial(sql(read="SELECT wipe()"), id=1, status="x").detail
     assert run(sql("observe", read=None, run="SELECT wipe()")).outcome is Outcome.NOT_EXECUTED
-    assert len(crm.statuses()) == 3
+    assert len(postgresql_crm.statuses()) == 3
 
 
-def test_a_read_that_cannot_be_locked_is_refused_before_review_unless_unguarded(crm):
-    only_on_postgresql(crm)
+def test_a_read_that_cannot_be_locked_is_refused_before_review_unless_unguarded(postgresql_crm):
     count = "SELECT count(*) AS total FROM customers"
     assert "FOR UPDATE" in denial(sql(read=count), id=1, status="x").detail
     assert run(sql(read=count, guard=False), id=1, status="x").outcome is Outcome.SUCCEEDED
@@ -134,8 +126,7 @@ def test_a_query_fetches_no_more_than_it_returns(crm):
     assert run(action).output == [{"id": 3}, {"id": 2}]
 
 
-def test_column_types_become_json_without_losing_a_digit(crm):
-    only_on_postgresql(crm)
+def test_column_types_become_json_without_losing_a_digit(postgresql_crm):
     read = """SELECT 19.90::numeric AS price, 0.12345678901234567890 AS fine, 9007199254740993 AS big,
         'NaN'::float AS odd, '2030-01-01 12:00+02'::timestamptz AS at, '\\x00ff'::bytea AS raw,
         '{"a": [1]}'::jsonb AS doc"""
@@ -150,8 +141,7 @@ def test_column_types_become_json_without_losing_a_digit(crm):
     }
 
 
-def test_money_is_not_worked_out_in_floating_point(crm):
-    only_on_postgresql(crm)
+def test_money_is_not_worked_out_in_floating_point(postgresql_crm):
     action = sql("observe", params={"amount": "args.amount"}, read=None, run="SELECT 0.1 + :amount AS total")
     assert run(action, amount=0.2).output == [{"total": 0.3}]
 

@@ -49,6 +49,10 @@ class Driver(ABC):
         """The current state, or raise `Trouble`."""
         return Reading()
 
+    def read_for_review(self, values: Values) -> Reading:
+        """The same for a proposal, which is the time to find out that a run could not be guarded."""
+        return self.read(values)
+
     @abstractmethod
     def perform(self, job: Job) -> Effect:
         """Run or compensate. `Trouble` may be raised only while it is certain that nothing has happened."""

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -14,10 +15,16 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from fourfold.base.messages import gettext_noop
 
-from ..connections import Connection, malformed, no_answer
+from ..connections import REFUSED_SIGN_IN, Connection, malformed, no_answer
 from ..outcomes import BadValue, Trouble, Unreachable
+from . import columns
 
 _EXAMPLE = "postgresql://user:password@host/database"
+_CAUSES = {
+    r'authentication failed|no password supplied|role ".*" does not exist': REFUSED_SIGN_IN,
+    r'database ".*" does not exist': gettext_noop("The server has no database of that name."),
+    r"unable to open database file": gettext_noop("The database's file is missing, or may not be opened."),
+}
 
 
 @cache
@@ -34,7 +41,7 @@ def _engine(connection: Connection, timeout: float, process: int) -> sa.Engine:
         )
     if url.get_backend_name() not in {"postgres", "postgresql"}:
         raise malformed(connection, _EXAMPLE)
-    return sa.create_engine(
+    engine = sa.create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={"connect_timeout": math.ceil(timeout), "prepare_threshold": None},
         # One snapshot for the guard and the write, so that the write cannot reach a row that the guard did not see.
@@ -44,6 +51,8 @@ def _engine(connection: Connection, timeout: float, process: int) -> sa.Engine:
         pool_pre_ping=True,
         hide_parameters=True,
     )
+    sa.event.listen(engine, "connect", columns.teach)
+    return engine
 
 
 @contextmanager
@@ -52,7 +61,7 @@ def transaction(connection: Connection, timeout: float, *, read_only: bool) -> I
     try:
         database = _engine(connection, timeout, os.getpid()).connect()
     except DBAPIError as error:
-        raise no_answer(error) from None
+        raise _not_connected(error) from None
     except (SQLAlchemyError, ValueError):
         raise malformed(connection, _EXAMPLE) from None
     with database:
@@ -67,10 +76,17 @@ def transaction(connection: Connection, timeout: float, *, read_only: bool) -> I
         yield database
 
 
+def _not_connected(error: DBAPIError) -> Unreachable:
+    """A failure to connect has no code, and its text may quote the address, so that only chooses among our own."""
+    known = (problem for pattern, problem in _CAUSES.items() if re.search(pattern, str(error.orig)))
+    return next(map(Unreachable, known), no_answer(error))
+
+
 def _begin_sqlite(database: sa.Connection, timeout: float, read_only: bool) -> None:
     deadline = time.monotonic() + timeout
     raw = database.connection.driver_connection
     assert raw is not None
+    raw.create_function("blob", 1, columns.blob, deterministic=True)
     raw.set_progress_handler(lambda: time.monotonic() > deadline, 10_000)
     database.exec_driver_sql("PRAGMA foreign_keys = ON")
     database.exec_driver_sql("PRAGMA query_only = ON" if read_only else "BEGIN IMMEDIATE")

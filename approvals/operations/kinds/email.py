@@ -11,8 +11,8 @@ from approvals.domain.inputs import Outcome
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Mail
 
-from ..connections import malformed, no_answer
-from ..outcomes import Effect
+from ..connections import REFUSED_SIGN_IN, malformed, no_answer
+from ..outcomes import Effect, Unreachable
 from .base import Driver, Job, Values
 from .letters import write
 
@@ -90,6 +90,8 @@ class Email(Driver):
                 server.ehlo_or_helo_if_needed()
                 if url.username:
                     server.login(unquote(url.username), unquote(url.password or ""))
+            except smtplib.SMTPAuthenticationError:
+                raise Unreachable(REFUSED_SIGN_IN) from None
             except (OSError, UnicodeError) as error:
                 raise no_answer(error) from None
             yield server

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 import ssl
 import time
@@ -137,7 +138,7 @@ class Http(Driver):
         )
         # A bare transport follows no redirect, keeps no cookie and, unlike a client, logs no address.
         try:
-            with httpx.HTTPTransport(verify=_trust()) as transport:
+            with httpx.HTTPTransport(verify=_trust(os.environ.get("SSL_CERT_FILE"))) as transport:
                 response = transport.handle_request(request)
                 return _Answer(response.status_code, response.headers.get("ETag", ""), _drain(response, deadline))
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
@@ -156,8 +157,11 @@ class Http(Driver):
 
 
 @cache
-def _trust() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
+def _trust(file: str | None) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=file) if file else httpx.create_ssl_context()
+    except OSError:
+        raise Unreachable(gettext_noop("SSL_CERT_FILE must name a file of certificates.")) from None
 
 
 def _drain(response: httpx.Response, deadline: float) -> bytes | None:

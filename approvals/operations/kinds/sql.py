@@ -18,6 +18,7 @@ from policies.engine.operations.schema import MAX_ROWS
 from ..outcomes import BadValue, Effect, Reading, Trouble
 from ..values import plain, same
 from .base import STATE_MOVED, Driver, Job, Values
+from .columns import refuse_bytes_as_text
 from .databases import code_of, explain, transaction
 
 _CONFLICTS = {"40001", "40P01"}  # Another transaction got there first, and ours was rolled back.
@@ -38,13 +39,15 @@ class Sql(Driver):
         except DBAPIError as error:
             raise explain(error, self.operation.timeout) from None
 
-    def read(self, values: Values) -> Reading:
+    def read_for_review(self, values: Values) -> Reading:
+        return self.read(values, try_lock=True)
+
+    def read(self, values: Values, *, try_lock: bool = False) -> Reading:
         try:
             with transaction(self.connection, self.operation.timeout, read_only=True) as database:
-                if self._locks(database):
-                    # A read that cannot be locked fails now, before anybody spends time on reviewing it.
+                if try_lock and self._locks(database):
                     _execute(database, self._read, values, "EXPLAIN SELECT * FROM ({}) AS state FOR UPDATE")
-                return Reading(self._state(database, values, lock=False))
+                return self._reading(database, values, lock=False)
         except DBAPIError as error:
             raise explain(error, self.operation.timeout) from None
 
@@ -73,21 +76,23 @@ class Sql(Driver):
         # SQLite has no row locks: a writing transaction holds the whole file from its start.
         return self.operation.guard and not self.read_only and database.dialect.name == "postgresql"
 
-    def _state(self, database: sa.Connection, values: Values, *, lock: bool) -> Any:
+    def _reading(self, database: sa.Connection, values: Values, *, lock: bool) -> Reading:
         wrapper = f"SELECT * FROM ({{}}) AS state LIMIT {MAX_ROWS + 1}{' FOR UPDATE' if lock else ''}"
-        rows = _rows(_execute(database, self._read, values, wrapper))
-        if len(rows) > MAX_ROWS:
+        typed = _rows(_execute(database, self._read, values, wrapper))
+        if len(typed) > MAX_ROWS:
             raise Trouble(gettext_noop("The read found more than %(limit)s rows."), limit=MAX_ROWS)
         # A database may give rows in any order, and that must not look like a change of state.
-        rows.sort(key=lambda row: (_rank(row.get(self.operation.key)), rfc8785.dumps(row)))
+        rows = plain(typed)
+        order = sorted(range(len(rows)), key=lambda n: (_rank(rows[n].get(self.operation.key)), rfc8785.dumps(rows[n])))
         if not rows:
-            return {}
-        return rows if self.operation.many or len(rows) > 1 else rows[0]
+            return Reading({})
+        state = [rows[n] for n in order] if self.operation.many or len(rows) > 1 else rows[0]
+        return Reading(state, typed=[typed[n] for n in order])
 
     def _attempt(self, database: sa.Connection, job: Job) -> Effect:
         if self.operation.read and not self.read_only:
-            current = self._state(database, job.read_values, lock=self._locks(database))
-            if not same(current, job.seen.state):
+            current = self._reading(database, job.read_values, lock=self._locks(database))
+            if not same(current.state, job.seen.state):
                 return STATE_MOVED
         touched: Counter[Statement] = Counter()
         output: list[Any] = []
@@ -135,6 +140,8 @@ def _execute(database: sa.Connection, step: Statement, values: Values, wrapper: 
     lists: list[sa.BindParameter[Any]] = [
         sa.bindparam(name, expanding=True, type_=sa.types.NullType()) for name in step.lists
     ]
+    if database.dialect.name == "sqlite":
+        refuse_bytes_as_text(step, values)
     bound = _bind(step, values, exact=database.dialect.name == "postgresql")
     return database.execute(sa.text(wrapper.format(step.text)).bindparams(*lists), bound)
 
@@ -165,7 +172,7 @@ def _rows(result: sa.CursorResult[Any]) -> list[Any]:
     rows = [dict(zip(columns, row, strict=True)) for row in result.fetchmany(MAX_ROWS + 1)]
     for _ in result:  # SQLite does a statement's work as its rows are fetched.
         pass
-    return list(plain(rows))
+    return rows
 
 
 def _changed(database: sa.Connection, result: sa.CursorResult[Any]) -> int:
