@@ -79,7 +79,7 @@ def test_the_hasty_reviewer_is_flagged_and_the_careful_one_is_not(clock, world, 
             opened_at = timezone.now() - timedelta(seconds=seconds)
             world.approve(world.refund(f"{name}{number}"), name, opened_at=opened_at)
     assert Board(TODAY).stamps == [[], [Habit("lee", 20, 20, 20, 20)]]
-    assert "20 of 20 decisions were approvals" in auditor.get("/evidence/metrics/").text
+    assert "Approvals: 20 of 20 decisions" in auditor.get("/evidence/metrics/").text
 
 
 @pytest.mark.parametrize("counts", [(19, 19, 19, 19), (100, 94, 94, 94), (100, 100, 100, 79), (100, 100, 9, 9)])
