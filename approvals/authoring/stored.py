@@ -1,21 +1,23 @@
 """The requests that were made under a policy, as samples to replay."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import accumulate
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce, Length
 
 from approvals.domain.binding import Payload
 from approvals.domain.lifecycle import UNCLAIMED, Status
 from approvals.models import Request
 from policies.engine.facts import Facts, Requester
-from policies.engine.replay import Fate
-from policies.engine.simulation import Sample
+from policies.engine.replay import Fate, Sample
+from policies.engine.tiers import Tier
 from policies.models import PolicyVersion
 
-BATCH_ROWS = 1000
+BATCH_ROWS = 500
 BATCH_CHARACTERS = 4_000_000
 
 # No version of a policy would have changed these answers.
@@ -33,6 +35,14 @@ _COLUMNS = (
     "status",
     "reserved",
     "is_gateway",
+    "tier",
+    "rule",
+    "effect_key",
+    "end",
+)
+# An expiry takes effect at its deadline, however much later it is written.
+_END = Case(
+    When(status=Status.EXPIRED, then=Coalesce("execute_by", "expires_at")), default=Coalesce("ended_at", "due_at")
 )
 
 
@@ -43,10 +53,7 @@ def requests_under(policy_id: str, since: datetime | None = None) -> QuerySet[Re
 
 
 def replayable(requests: QuerySet[Request]) -> QuerySet[Request]:
-    """Not what is erased, an undo, or denied for something outside the policy, such as a pause or a failed read."""
-    unread = Q(is_gateway=True, state__isnull=True, effect_key="") & ~Q(rule__in=_BEFORE_A_READ)
-    outside = Q(status=Status.DENIED) & (Q(rule__in=_NOT_THE_POLICYS) | unread)
-    return requests.filter(erased_at__isnull=True, undoes__isnull=True).exclude(outside)
+    return requests.filter(erased_at__isnull=True, undoes__isnull=True)
 
 
 def start_of_latest(requests: QuerySet[Request], count: int) -> datetime | None:
@@ -63,30 +70,19 @@ def open_count(policy_id: str, now: datetime) -> int:
 
 def samples(requests: QuerySet[Request]) -> Iterator[Sample]:
     """Oldest first, in short queries: no transaction stays open, and a batch is bounded in size as well as in rows."""
-    ordered = requests.order_by("created_at", "id")
+    rest = ordered = requests.order_by("created_at", "id")
     size = Length("payload_text") + Coalesce(Length("state"), 0) + Length("story") + Length("findings")
-    rest = ordered
-    while page := list(rest.annotate(size=size).values_list("id", "created_at", "size")[:BATCH_ROWS]):
-        for ids in _batches(page):
-            rows = Request.objects.filter(pk__in=ids, erased_at__isnull=True).order_by("created_at", "id")
-            yield from map(_sample, rows.values_list(*_COLUMNS, named=True))
-        last_id, last_time, _ = page[-1]
-        rest = ordered.filter(created_at__gte=last_time).exclude(created_at=last_time, id__lte=last_id)
+    while sizes := list(accumulate(rest.annotate(size=size).values_list("size", flat=True)[:BATCH_ROWS])):
+        fitting = max(bisect_right(sizes, BATCH_CHARACTERS), 1)
+        rows = list(rest.annotate(end=_END).values_list(*_COLUMNS, named=True)[:fitting])
+        yield from [_sample(row) for row in rows]
+        if rows:
+            last = rows[-1]
+            rest = ordered.filter(created_at__gte=last.created_at).exclude(created_at=last.created_at, id__lte=last.id)
 
 
 def _active(policy_id: str) -> QuerySet[PolicyVersion]:
     return PolicyVersion.objects.active().filter(policy_id=policy_id)
-
-
-def _batches(page: list[Any]) -> Iterator[list[Any]]:
-    ids, characters = [], 0
-    for pk, _, size in page:
-        ids.append(pk)
-        characters += size
-        if characters > BATCH_CHARACTERS:
-            yield ids
-            ids, characters = [], 0
-    yield ids
 
 
 def _sample(row: Any) -> Sample:
@@ -106,7 +102,9 @@ def _sample(row: Any) -> Sample:
         risk_level=story["risk_level"],
         has_evidence=bool(story["evidence"]),
     )
-    return Sample(str(row.id), facts, _fate(row), target_rejected=bool(row.findings.get("earlier")))
+    return Sample(
+        str(row.id), facts, _fate(row), row.end, Tier(row.tier).is_automatic, bool(row.findings.get("earlier"))
+    )
 
 
 def _fate(row: Any) -> Fate:
@@ -114,4 +112,8 @@ def _fate(row: Any) -> Fate:
         return Fate.EXECUTED
     if row.status == Status.REJECTED:
         return Fate.REJECTED
-    return Fate.UNDECIDED if row.reserved or row.status == Status.DENIED else Fate.DROPPED
+    if row.status == Status.DENIED:
+        is_unread = row.is_gateway and row.state is None and not row.effect_key and row.rule not in _BEFORE_A_READ
+        return Fate.BARRED if is_unread or row.rule in _NOT_THE_POLICYS else Fate.UNDECIDED
+    # One that is still unclaimed holds its share until it is due, whether or not its expiry has been written.
+    return Fate.UNDECIDED if row.reserved and row.status not in UNCLAIMED else Fate.DROPPED

@@ -1,4 +1,4 @@
-"""Compiles one action of a policy, and refuses keys that could have no effect."""
+"""Compiles one action of a policy."""
 
 from datetime import timedelta
 from decimal import Decimal
@@ -14,29 +14,12 @@ from policies.engine.review import timing
 from policies.engine.sections import Section
 from policies.engine.tiers import Tier
 
-BUILT_IN_RULES = frozenset(
-    {
-        "default_deny",
-        "evaluation_error",
-        "invalid_arguments",
-        "missing_evidence",
-        "paused",
-        "read_only",
-        "rejected_before",
-        "target_not_found",
-        "unknown_requester",
-        "unresolved_before",
-    }
-)
-
 
 def compile_action(section: Section, header: Section) -> Action:
     tier = Tier(section.get("tier", Tier.DENY))
     inventory, review, limits = _inventory(section, header), _review(section), _limits(section)
     rules = tuple(rule for part in section.sections("rules") if (rule := _rule(part)))
     refuse_repeated_ids(section, "rules")
-    if section.is_sound and header.is_sound:
-        _refuse_idle_keys(section, inventory)
     schema = _arguments(section)
     changes = _changes(section.section("changes")) if "changes" in section.data else None
     summary = section.expression("summary", "text")
@@ -51,6 +34,7 @@ def compile_action(section: Section, header: Section) -> Action:
         evidence=frozenset(section.names("evidence")),
         retry_block=timedelta(minutes=section.get("retry_block_minutes", 60)),
         operation=parse_operation(section.section("operation"), tier) if "operation" in section else None,
+        has_limits="limits" in section,
         needs_usage=any(limit is not None for limit in counted),
         needs_history=any(rule.when.reads("history") for rule in rules),
         review=review,
@@ -83,11 +67,11 @@ def _split(path: str) -> tuple[str, ...]:
 
 
 def _inventory(section: Section, header: Section) -> Inventory:
-
+    outside = section.get("external_effect") or ""
     return Inventory(
         description=section.get("description", ""),
         effect=section.get("effect", ""),
-        external_effect=section.get("external_effect", ""),
+        external_effect="true" if outside is True else outside,
         downstream=section.names("downstream"),
         data_class=section.get("data_class", ""),
         reversible=section.get("reversible"),
@@ -114,8 +98,6 @@ def _review(section: Section) -> Review:
 
 def _rule(section: Section) -> Rule | None:
     name = section.get("id", "")
-    if name in BUILT_IN_RULES or name.startswith("limit."):
-        section.report(("id",), Message(gettext_noop("“%(id)s” is the name of a built-in rule."), {"id": name}))
     when = section.expression("when", "boolean", sees_history=True)
     tier = Tier(section.get("tier", Tier.DENY))
     if when is None:
@@ -157,18 +139,3 @@ def _arguments(section: Section) -> Any:
     for fault in faults:
         section.report(("arguments", *fault.path), fault.message, fault.nearest)
     return None if faults else schema
-
-
-def _refuse_idle_keys(action: Section, inventory: Inventory) -> None:
-    """An author who writes a key believes that it holds."""
-    rules = list(action.sections("rules"))
-    reachable = {action.get("over_limit"), *(part.get("tier") for part in (action, *rules))}
-    for part in (action, *rules):
-        tiers = reachable if part is action else {part.get("tier")}
-        if part.get("reviewers_required", 1) > 1 and Tier.INDEPENDENT_REVIEW not in tiers:
-            template = gettext_noop("More than one reviewer needs the tier independent_review.")
-            part.report(("reviewers_required",), Message(template))
-        has_somebody = part.get("escalate_to") or action.get("escalate_to") or inventory.fallback_owner
-        if part.get("on_timeout") == OnTimeout.ESCALATE and not has_somebody:
-            template = gettext_noop("There is nobody to escalate to. Add “escalate_to” or a “fallback_owner”.")
-            part.report(("on_timeout",), Message(template))

@@ -3,17 +3,29 @@
 from collections.abc import Iterator, Mapping, Set
 
 from fourfold.base.messages import Message, gettext_noop
-from policies.engine.model import Action, Policy, Quorum, Rule
+from policies.engine.model import Action, OnTimeout, Policy, Quorum, Review, Rule
 from policies.engine.problems import Problem, nearest
 from policies.engine.review import quorums
 from policies.engine.tiers import Tier
 
 _BY_ROLES = {Tier.SINGLE_APPROVAL, Tier.INDEPENDENT_REVIEW}
+_BUILT_IN_RULES = {
+    "default_deny",
+    "evaluation_error",
+    "invalid_arguments",
+    "missing_evidence",
+    "paused",
+    "read_only",
+    "rejected_before",
+    "target_not_found",
+    "unknown_requester",
+    "unresolved_before",
+}
 
 
 def warnings(policy: Policy, members: Mapping[str, Set[str]] | None = None) -> list[Problem]:
     """`members` has the names of the people in each role. Without it, nothing is said about who could approve."""
-    found = []
+    found = list(policy.doubts)
     if members is not None:
         template = gettext_noop("The role “%(role)s” has no members.")
         found += [Problem(0, Message(template, {"role": r})) for r in sorted(policy.roles) if not members.get(r)]
@@ -33,7 +45,9 @@ def _of_action(action: Action) -> Iterator[str]:
         yield gettext_noop("“%(action)s” cannot be undone, and is approved automatically.")
     if not action.is_write and inventory.effect in {"write", "send", "delete", "permission"}:
         yield gettext_noop("“%(action)s” has an effect, and a tier that is meant for reads and drafts.")
-    if action.review.roles and not _BY_ROLES & {action.tier, limits.over_limit, *(r.tier for r in action.rules)}:
+    reachable = {action.tier, limits.over_limit, *(rule.tier for rule in action.rules)}
+    yield from _of_review(action, action.review, reachable)
+    if action.review.roles and not _BY_ROLES & reachable:
         yield gettext_noop("“%(action)s” names approvers, and never has a tier at which they decide.")
     if limits.over_limit.rank < action.tier.rank:
         yield gettext_noop("The “over_limit” of “%(action)s” is below its tier, so its limits change nothing.")
@@ -50,14 +64,24 @@ def _of_rule(action: Action, rule: Rule) -> Iterator[str]:
         yield gettext_noop("The rule “%(rule)s” is below the tier of “%(action)s”, and no rule lowers a tier.")
     if rule.review.roles and rule.tier not in _BY_ROLES:
         yield gettext_noop("The rule “%(rule)s” of “%(action)s” names approvers, who do not decide at its tier.")
-    stated, usual = rule.review, action.timing
+    if rule.id in _BUILT_IN_RULES or rule.id.startswith("limit."):
+        yield gettext_noop("The rule “%(rule)s” has the name of a built-in one, so an agent cannot tell them apart.")
+    yield from _of_review(action, rule.review, {rule.tier})
+    stated, usual = rule.review, action.review
     times = zip(
         (stated.decide, stated.execute, stated.receipt, stated.max_wait),
         (usual.decide, usual.execute, usual.receipt, usual.max_wait),
         strict=True,
     )
-    if any(time is not None and time > longest for time, longest in times):
+    if any(time and longest and time > longest for time, longest in times):
         yield gettext_noop("The rule “%(rule)s” allows more time than “%(action)s” does, and the shortest time wins.")
+
+
+def _of_review(action: Action, review: Review, tiers: Set[Tier]) -> Iterator[str]:
+    if (review.people or 1) > 1 and Tier.INDEPENDENT_REVIEW not in tiers:
+        yield gettext_noop("“reviewers_required” has no effect on “%(action)s” without the tier independent_review.")
+    if review.on_timeout is OnTimeout.ESCALATE and not (review.escalate_to or action.timing.escalate_to):
+        yield gettext_noop("“%(action)s” has nobody to escalate to. Add “escalate_to” or a “fallback_owner”.")
 
 
 def _unknown_arguments(action: Action) -> Iterator[Problem]:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import rfc8785
@@ -25,6 +25,7 @@ from policies.engine.shape import Mismatch
 _FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "then", "else", "minContains", "maxContains"}
 _ALSO_KNOWN = {"$defs", "additionalItems", "definitions", "dependencies", "deprecated", "description", "title"}
+_SIMPLE = {"type", "enum", "minimum", "maximum", "minLength", "maxLength", "pattern", "format", "title", "description"}
 _NOWHERE: Registry[Any] = Registry()
 _MATCHES = compile_expression("args.text.matches(args.pattern)")
 
@@ -91,7 +92,30 @@ def _dialect(schema: Mapping[str, Any]) -> Any:
 @cache
 def _bounded(dialect: Any) -> Any:
     """The dialect, without the two checks whose time an agent's value could blow up."""
-    return extend(dialect, {"pattern": _pattern, "uniqueItems": _unique_items})  # type: ignore[no-untyped-call]
+    properties = partial(_properties, dialect.VALIDATORS["properties"])
+    keywords = {"pattern": _pattern, "uniqueItems": _unique_items, "properties": properties}
+    return extend(dialect, keywords)  # type: ignore[no-untyped-call]
+
+
+def _properties(usual: Any, validator: Any, properties: Mapping[str, Any], value: Any, schema: Any) -> Any:
+    """The library builds a validator for each property. It is spared those that are simple and plainly fit."""
+    if isinstance(value, dict):
+        properties = {
+            name: inner
+            for name, inner in properties.items()
+            if name not in value or not _fits(validator, inner, value[name])
+        }
+    return usual(validator, properties, value, schema)
+
+
+def _fits(validator: Any, schema: Any, value: Any) -> bool:
+    if not isinstance(schema, dict) or not schema.keys() <= _SIMPLE:
+        return False
+    for keyword, demand in schema.items():
+        check = validator.VALIDATORS.get(keyword)
+        if check and next(iter(check(validator, demand, value, schema) or ()), None):
+            return False
+    return True
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:

@@ -1,7 +1,6 @@
 """Recognises the same effect in other words."""
 
 import hashlib
-import json
 import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -18,8 +17,9 @@ def wording_paths(names: Iterable[str]) -> Wording:
 def effect_key(action: str, args: Mapping[str, Any], wording: Wording, targets: Iterable[str], computed: bool) -> str:
     """A target that the agent chose counts only when nothing else is left: else renaming it would lift a block."""
     essence = _members(args, wording, ())
-    counted = sorted({fold(target) for target in targets}) if computed or not essence else []
-    return hashlib.sha256(json.dumps([action, essence, counted]).encode()).hexdigest()
+    counted = sorted(set(map(fold, targets))) if computed or not essence else []
+    text = f"{len(action)}:{action}{{{essence}}}" + "".join([f"{len(target)}:{target}" for target in counted])
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def fold(text: str) -> str:
@@ -31,14 +31,13 @@ def fold(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", folded).split())
 
 
-def _members(value: Mapping[str, Any], wording: Wording, path: tuple[str, ...]) -> list[tuple[str, str]]:
-    return sorted(
-        [
-            (at[-1], _essence(item, wording, at))
-            for key, item in value.items()
-            if (at := (*path, fold(key))) not in wording
-        ]
-    )
+def _members(value: Mapping[str, Any], wording: Wording, path: tuple[str, ...]) -> str:
+    members = []
+    for key, item in value.items():
+        name = fold(key)
+        if (at := (*path, name)) not in wording:
+            members.append(f"{len(name)}:{name}={_essence(item, wording, at)}")
+    return ",".join(sorted(members))
 
 
 def _essence(value: Any, wording: Wording, path: tuple[str, ...]) -> str:
@@ -47,7 +46,7 @@ def _essence(value: Any, wording: Wording, path: tuple[str, ...]) -> str:
         text = fold(value)
         return f"{len(text)}:{text}"
     if isinstance(value, dict):
-        return "{" + ",".join(f"{len(key)}:{key}={item}" for key, item in _members(value, wording, path)) + "}"
+        return "{" + _members(value, wording, path) + "}"
     if isinstance(value, list):
         return "[" + ",".join(_essence(item, wording, path) for item in value) + "]"
     return repr(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -56,15 +56,21 @@ class ExpressionError(Exception):
 class Scope:
     """The variables of one evaluation. Each is converted for CEL once, when first read.
 
-    Even handing one over takes time, so `only` can name those that will be read.
+    Even handing one over takes time, so `only` can name those that will be read, and none goes before it is needed.
     """
 
-    __slots__ = ("activation", "saw_opaque_command", "variables")
+    __slots__ = ("_activation", "_only", "saw_opaque_command", "variables")
 
     def __init__(self, variables: Mapping[str, Any], only: Iterable[str] | None = None) -> None:
         self.variables = variables
-        self.activation = _ENVIRONMENT.Activation(variables if only is None else {n: variables[n] for n in only})
         self.saw_opaque_command = False
+        self._only = variables if only is None else only
+        self._activation: cel.Activation | None = None
+
+    def activation(self) -> cel.Activation:
+        if self._activation is None:
+            self._activation = _ENVIRONMENT.Activation({name: self.variables[name] for name in self._only})
+        return self._activation
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,16 +112,15 @@ class Expression:
     def _run(self, scope: Scope, name: str) -> Any:
         token = _current.set(scope) if self.calls_shell else None
         try:
-            result = self.program.eval(scope.activation)
+            result = self.program.eval(scope.activation())
         except RuntimeError as error:
             raise self._explain(str(error), scope, name) from None
         finally:
             if token:
                 _current.reset(token)
         value = result.plain_value()
-        if (
-            isinstance(value, str) and result.type() == _T.ERROR
-        ):  # An error comes back as text, which is true to Python.
+        # An error comes back as text, which is true to Python.
+        if isinstance(value, str) and result.type() == _T.ERROR:
             raise self._explain(value, scope, name)
         return value
 

@@ -13,6 +13,7 @@ from policies.engine.facts import Facts
 from policies.engine.model import Action, Policy
 from policies.engine.plain import is_plain
 from policies.engine.problems import shorten
+from policies.engine.risk import assess_denial
 from policies.engine.sensitive import mask, may_be_keyed, pseudonym
 from policies.engine.tiers import Tier
 from policies.engine.verdict import Change, Check, Intent, Verdict, deny
@@ -66,7 +67,7 @@ def _screen(policy: Policy, facts: Facts) -> Verdict | None:
     if action.validator and (reason := mismatch(action.validator, args, action.sensitive_paths)):
         return replace(deny("invalid_arguments", reason), checks=(Check("arguments", False),))
     if action.tier is Tier.DENY and not any(rule.tier is Tier.DENY for rule in action.rules):
-        return deny(action.id, NEVER_ALLOWED)
+        return Verdict(Tier.DENY, action.id, NEVER_ALLOWED, *assess_denial(action, facts))
     return None
 
 
@@ -80,20 +81,14 @@ def _intent(policy: Policy, action: Action, facts: Facts) -> Intent:
         names = _names(computed if isinstance(computed, list) else [computed])
         seen = {**seen, "target": names if isinstance(computed, list) else names[0], "targets": names}
     else:
-        names = _names(seen["targets"])
+        names = _names(seen["targets"]) if facts.targets else []
     targets = _shown_targets(action, facts, names)
     scope = Scope(seen, action.values_read)
-    return Intent(
-        policy=policy,
-        action=action,
-        facts=facts,
-        targets=tuple(targets),
-        changes=_changes(action, facts, scope, targets_hidden=targets != names),
-        amount=_amount(action.limits.amount, scope) if action.limits.amount else None,
-        summary=_summary(action, action.summary, scope, targets) if action.summary else "",
-        effect_key=effect_key(action.id, facts.args, action.wording, names, action.target is not None),
-        variables=seen,
-    )
+    changes = _changes(action, facts, scope, targets_hidden=targets != names)
+    amount = _amount(action.limits.amount, scope) if action.limits.amount else None
+    summary = _summary(action, action.summary, scope, targets) if action.summary else ""
+    effect = effect_key(action.id, facts.args, action.wording, names, action.target is not None)
+    return Intent(policy, action, facts, tuple(targets), changes, amount, summary, effect, seen)
 
 
 def _evaluate(what: str, expression: Expression, scope: Scope) -> Any:

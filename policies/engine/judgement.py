@@ -1,6 +1,9 @@
 """Gives an intent its tier: the strictest of the action's, the matching rules' and the limits'."""
 
+from datetime import timedelta
 from functools import lru_cache
+from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
 from fourfold.base.messages import Message, gettext_noop
@@ -9,12 +12,16 @@ from policies.engine.expressions import HISTORY_FIELDS, ExpressionError, Scope
 from policies.engine.facts import Facts, Past
 from policies.engine.intents import NEVER_ALLOWED, UNEXPECTED, failed, prepare
 from policies.engine.limits import check_limits
-from policies.engine.model import Policy, Rule
+from policies.engine.model import Action, Policy, Quorum, Rule, Timing
 from policies.engine.risk import assess
 from policies.engine.tiers import Tier
 from policies.engine.verdict import Check, Intent, Verdict
 
 NO_PAST = Past()
+
+_REMEMBERED = 8192
+_RANK = attrgetter("tier.rank")
+_check = lru_cache(maxsize=_REMEMBERED)(Check)
 
 _REASONS = {
     Tier.OBSERVE: Message(gettext_noop("The policy allows this read.")),
@@ -54,68 +61,72 @@ def judge(intent: Intent, past: Past) -> Verdict:
 
 def _judge(intent: Intent, past: Past) -> Verdict:
     action = intent.action
-    checks = [Check("arguments", True)] if action.validator else []
-    if "source_record" in action.evidence:
-        checks.append(Check("evidence.source_record", True))
-    matched, saw_opaque_command = _match(intent, past, checks)
-
-    own = [*_breaches(intent, past, checks), _Ground(action.tier, action.id, _REASONS[action.tier])]
+    holds, saw_opaque_command = _match(intent, past)
+    matched, checks = _matched(action, holds)
+    own = [_Ground(action.tier, action.id, _REASONS[action.tier])]
+    if action.has_limits:
+        breaches, limit_checks = _breaches(intent, past)
+        own, checks = breaches + own, checks + limit_checks
     # These are floors like any other, so that a rule cannot take the place of one with something weaker.
     if past.target_rejected and all(ground.tier.is_automatic for ground in own):
         own.append(_Ground(Tier.SINGLE_APPROVAL, action.id, _REJECTED))
+    is_service = intent.facts.requester.is_service
     if saw_opaque_command:
-        reader = Tier.SINGLE_APPROVAL if intent.facts.requester.is_service else Tier.REQUESTER_CONFIRMATION
-        own.append(_Ground(reader, action.id, _OPAQUE))
-    by_rule = [_Ground(rule.tier, rule.id, _reason(rule)) for rule in matched]
-    winner = max((*by_rule, *own), key=lambda ground: ground.tier.rank)  # The first of the strictest.
-    if winner.tier is Tier.REQUESTER_CONFIRMATION and intent.facts.requester.is_service:
-        winner = _Ground(Tier.DENY, winner.rule, _SERVICE)
+        own.append(_Ground(Tier.SINGLE_APPROVAL if is_service else Tier.REQUESTER_CONFIRMATION, action.id, _OPAQUE))
+    floor = max(own, key=_RANK)  # The first of the strictest.
+    tier, rule, reason = matched if matched and matched.tier.rank >= floor.tier.rank else floor
+    if is_service and tier is Tier.REQUESTER_CONFIRMATION:
+        tier, reason = Tier.DENY, _SERVICE
+    return Verdict(tier, rule, reason, *assess(intent, tier), *_terms(action, holds, tier, floor.tier is tier), checks)
 
-    tier = winner.tier
-    risk, risk_reasons = assess(intent, tier)
+
+def _match(intent: Intent, past: Past) -> tuple[tuple[bool, ...], bool]:
+    """Whether each rule holds, and whether one of them was given a command that is not understood."""
+    action, seen = intent.action, intent.variables
+    if not action.rules:
+        return (), False
+    if action.needs_history:
+        seen = {**seen, "history": {name: getattr(past.history, name) for name in HISTORY_FIELDS}}
+    scope = Scope(seen, action.rules_read)
+    together = action.conditions.each_holds(scope) if action.conditions else None
+    return tuple(together or [rule.when.holds(scope, rule.id) for rule in action.rules]), scope.saw_opaque_command
+
+
+# An action's rules match in only a few ways, so what follows from each is worked out once.
+@lru_cache(maxsize=_REMEMBERED)
+def _matched(action: Action, holds: tuple[bool, ...]) -> tuple[_Ground | None, tuple[Check, ...]]:
+    """The first of the strictest rules that hold, and the checks so far."""
+    checks = [_check("arguments", True)] if action.validator else []
+    if "source_record" in action.evidence:
+        checks.append(_check("evidence.source_record", True))
+    checks += [_check(f"rule.{rule.id}", not held) for rule, held in zip(action.rules, holds, strict=True)]
+    rule = max(compress(action.rules, holds), key=_RANK, default=None)
+    return _Ground(rule.tier, rule.id, _reason(rule)) if rule else None, tuple(checks)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _terms(
+    action: Action, holds: tuple[bool, ...], tier: Tier, own: bool
+) -> tuple[tuple[Quorum, ...], Timing | None, timedelta | None]:
     if tier is Tier.DENY:
-        return Verdict(tier, winner.rule, winner.reason, risk, risk_reasons, checks=tuple(checks))
-    reviews = [rule.review for rule in matched]
-    winners = [rule for rule in matched if rule.tier is tier]
-    return Verdict(
-        *winner,
-        risk,
-        risk_reasons,
-        quorums=review.quorums(action, tier, winners, own=any(ground.tier is tier for ground in own)),
-        timing=review.timing(action.review, action.inventory.fallback_owner, reviews) if reviews else action.timing,
-        fresh_auth=None if tier.is_automatic else review.fresh_auth((action.review, *reviews)),
-        checks=tuple(checks),
+        return (), None, None
+    winners = [rule for rule in compress(action.rules, holds) if rule.tier is tier]
+    won = [rule.review for rule in winners]
+    lost = [rule.review for rule in compress(action.rules, holds) if rule.tier is not tier]
+    return (
+        review.quorums(action, tier, winners, own=own),
+        review.timing(action.review, action.inventory.fallback_owner, won, lost),
+        None if tier.is_automatic else review.fresh_auth((action.review, *won, *lost)),
     )
 
 
-def _match(intent: Intent, past: Past, checks: list[Check]) -> tuple[list[Rule], bool]:
-    """The rules that match, and whether one of them was given a command that is not understood."""
-    action, seen = intent.action, intent.variables
-    if not action.rules:
-        return [], False
-    if action.needs_history:
-        seen = {**seen, "history": {name: getattr(past.history, name) for name in HISTORY_FIELDS}}
-    scope, matched = Scope(seen, action.rules_read), []
-    together = action.conditions.each_holds(scope) if action.conditions else None
-    for rule, holds in zip(action.rules, together or [r.when.holds(scope, r.id) for r in action.rules], strict=True):
-        checks.append(_check("rule", rule.id, not holds))
-        if holds:
-            matched.append(rule)
-    return matched, scope.saw_opaque_command
-
-
-def _breaches(intent: Intent, past: Past, checks: list[Check]) -> list[_Ground]:
-    grounds = []
+def _breaches(intent: Intent, past: Past) -> tuple[list[_Ground], tuple[Check, ...]]:
+    grounds, checks = [], []
     for name, breach, computed in check_limits(intent, past.usage):
-        checks.append(_check("limit", name, breach is None))
+        checks.append(_check(f"limit.{name}", breach is None))
         if breach:
             grounds.append(_Ground(intent.action.limits.over_limit if computed else Tier.DENY, f"limit.{name}", breach))
-    return grounds
-
-
-@lru_cache(maxsize=16_384)
-def _check(kind: str, name: str, passed: bool) -> Check:
-    return Check(f"{kind}.{name}", passed)
+    return grounds, tuple(checks)
 
 
 def _reason(rule: Rule) -> Message:

@@ -11,6 +11,7 @@ from jsonschema.protocols import Validator
 
 from policies.engine.expressions import Expression
 from policies.engine.facts import Facts, Past
+from policies.engine.problems import Problem
 from policies.engine.tiers import Tier
 
 
@@ -94,7 +95,7 @@ class Limits:
     over_limit: Tier
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)  # Hashed by identity, to key what is worked out from it.
 class Action:
     id: str
     tier: Tier
@@ -105,6 +106,7 @@ class Action:
     evidence: frozenset[str]
     retry_block: timedelta
     operation: Any
+    has_limits: bool
     needs_usage: bool  # Some limit counts earlier requests.
     needs_history: bool  # Some expression reads `history`.
     review: Review
@@ -120,7 +122,7 @@ class Action:
     conditions: Expression | None  # Those of all its rules, combined.
     rules_read: frozenset[str]  # The variables that its rules read.
     values_read: frozenset[str]  # Those that its changes, amount and summary read.
-    line: int = field(default=0, compare=False)  # 0 in a restored policy, which has no file.
+    line: int = 0  # 0 in a restored policy, which has no file.
 
     @property
     def is_write(self) -> bool:
@@ -153,3 +155,4 @@ class Policy:
     document: str  # Canonical JSON of the file's content.
     hash: str  # SHA-256 of `document`, in hex.
     tests: tuple[Example, ...] = ()
+    doubts: tuple[Problem, ...] = field(default=(), compare=False)  # Values in its file that were taken as text.

@@ -23,8 +23,8 @@ _FORMAT = Draft202012Validator(SCHEMA)
 
 def parse(source: bytes | str) -> Policy:
     """Raises PolicyInvalid."""
-    root, problems = read(source)
-    findings = Findings(root, problems)
+    root, problems, doubts = read(source)
+    findings = Findings(root, problems, doubts)
     unclear = {problem.line for problem in problems}
     for path, message, nearest in mismatches(_FORMAT, root.value):
         findings.spoil(path)
@@ -49,7 +49,8 @@ def _compile(document: str, findings: Findings) -> Policy:
     refuse_repeated_ids(top, "actions")
     tests = [test for section in top.sections("tests") if section.is_sound and (test := _example(section))]
     if findings.problems:
-        raise PolicyInvalid(findings.problems)
+        wrong = {problem.line for problem in findings.problems}
+        raise PolicyInvalid([*findings.problems, *(doubt for doubt in findings.doubts if doubt.line in wrong)])
     roles = {header.get("owner"), header.get("fallback_owner", "")}.union(*map(_roles, actions))
     return Policy(
         id=header.get("id"),
@@ -64,6 +65,7 @@ def _compile(document: str, findings: Findings) -> Policy:
         document=document,
         hash=hashlib.sha256(document.encode()).hexdigest(),
         tests=tuple(tests),
+        doubts=tuple(findings.doubts),
     )
 
 

@@ -20,5 +20,8 @@ def is_plain(value: Any, depth: int = 0) -> bool:
     if depth >= MAX_DEPTH:
         return False
     if isinstance(value, dict):
-        return all(isinstance(key, str) and is_plain(key) and is_plain(item, depth + 1) for key, item in value.items())
+        for key, item in value.items():
+            if not isinstance(key, str) or _UNSAFE.search(key) or not is_plain(item, depth + 1):
+                return False
+        return True
     return isinstance(value, list) and all(is_plain(item, depth + 1) for item in value)

@@ -1,9 +1,13 @@
 """Sends proposals through a policy in time order, keeping the counts that the database keeps for live ones."""
 
-from collections import OrderedDict, defaultdict, deque
+import heapq
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from decimal import Decimal
 from enum import Enum, auto
+from functools import partial
+from itertools import count
+from typing import NamedTuple
 
 from policies.engine.facts import Facts, History, Past, Usage
 from policies.engine.intents import prepare
@@ -11,97 +15,98 @@ from policies.engine.judgement import judge
 from policies.engine.model import Policy
 from policies.engine.tiers import Tier
 from policies.engine.verdict import Intent, Verdict
+from policies.engine.windows import NOTHING, Window
 
 REMEMBERED = 100_000  # Targets of runs, and targets touched. Past this, the longest unused are forgotten.
 
 _MINUTE, _HOUR, _DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
-_NOTHING = Decimal(0)
+_NO_USAGE, _NO_HISTORY = Usage(), History()
 
 
 class Fate(Enum):
-    """What people made of a request. It counts only where the replayed policy also asks people."""
-
     UNDECIDED = auto()
     EXECUTED = auto()
     REJECTED = auto()
     DROPPED = auto()  # It ended in some other way that had no effect.
+    BARRED = auto()  # It was denied for a reason outside the policy, such as a pause or a block.
 
 
-class _Window:
-    """A rolling count and sum."""
+class Sample(NamedTuple):
+    """One proposal to replay, and what really became of it. Its label is a request's id or a line's number."""
 
-    def __init__(self, length: timedelta) -> None:
-        self.length = length
-        self.entries: deque[tuple[datetime, int, Decimal]] = deque()
-        self.count, self.amount = 0, _NOTHING
-
-    def add(self, now: datetime, amount: Decimal = _NOTHING) -> None:
-        self.at(now)
-        self.count, self.amount = self.count + 1, self.amount + amount
-        _, count, earlier = self.entries.pop() if self.entries and self.entries[-1][0] == now else (now, 0, _NOTHING)
-        self.entries.append((now, count + 1, earlier + amount if amount else earlier))
-
-    def at(self, now: datetime) -> "_Window":
-        while self.entries and self.entries[0][0] <= now - self.length:
-            _, count, amount = self.entries.popleft()
-            self.count, self.amount = self.count - count, self.amount - amount
-        return self
+    label: str
+    facts: Facts
+    fate: Fate = Fate.UNDECIDED
+    ended_at: datetime | None = None  # When it met its fate. Default: at once.
+    was_automatic: bool = False
+    target_rejected: bool = False
 
 
 class _Ledger:
     """One agent's use of one action."""
 
     def __init__(self) -> None:
-        self.reserved_hour, self.reserved_day = _Window(_HOUR), _Window(_DAY)
-        self.proposed = (_Window(_MINUTE), _Window(_HOUR), _Window(_DAY))
-        self.denied, self.rejected = _Window(_HOUR), _Window(_DAY)
+        self.reserved_hour, self.reserved_day = Window(_HOUR), Window(_DAY)
+        self.proposed = (Window(_MINUTE), Window(_HOUR), Window(_DAY))
+        self.denied, self.rejected = Window(_HOUR), Window(_DAY)
         self.executed = False
 
 
 class Replay:
-    """Memory is bounded by a day's proposals and by REMEMBERED, and is spent only on what the policy asks about."""
+    """Memory is bounded by a day's proposals, those still open and REMEMBERED, and spent only if the policy asks."""
 
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self._now = datetime.min.replace(tzinfo=UTC)
         self._ledgers: defaultdict[tuple[str, str], _Ledger] = defaultdict(_Ledger)
-        self._runs: OrderedDict[int, tuple[set[str], int]] = OrderedDict()
+        self._runs: OrderedDict[int, Counter[str]] = OrderedDict()  # Reservations by target, with "" for no target.
         self._run_targets = 0
         self._touched: OrderedDict[int, None] = OrderedDict()
+        self._endings: list[tuple[datetime, int, Callable[[], None]]] = []
+        self._order = count()
         rules = (rule for action in policy.actions.values() for rule in action.rules)
         self._asks_for_touched = any(rule.when.touches([("history", "target_before")]) for rule in rules)
 
-    def propose(self, facts: Facts, fate: Fate = Fate.UNDECIDED, *, target_rejected: bool = False) -> Verdict:
-        """What is approved at once is taken to have been executed."""
-        return self.propose_prepared(facts, prepare(self.policy, facts), fate, target_rejected)
-
-    def propose_prepared(self, facts: Facts, intent: Intent | Verdict, fate: Fate, target_rejected: bool) -> Verdict:
-        self._now = max(self._now, facts.now)  # A log can be a little out of order.
+    def propose(self, sample: Sample, intent: Intent | Verdict | None = None) -> Verdict:
+        """`intent` is what `prepare` gives, if that is at hand."""
+        facts = sample.facts
+        intent = intent or prepare(self.policy, facts)
+        self._advance(facts.now)
         if isinstance(intent, Verdict):
-            self._count(facts, intent, fate)
+            self._count(facts, denied=True)
             return intent
-        verdict = judge(intent, Past(self._usage(intent), self._history(intent), target_rejected))
-        fate = Fate.EXECUTED if verdict.tier.is_automatic else Fate.DROPPED if verdict.tier is Tier.DENY else fate
-        self._count(facts, verdict, fate)
-        if fate in (Fate.UNDECIDED, Fate.EXECUTED) and intent.action.needs_usage:
-            self._reserve(intent)
-        if fate is Fate.EXECUTED and self._asks_for_touched:
-            self._touch(intent)
+        verdict = judge(intent, Past(self._usage(intent), self._history(intent), sample.target_rejected))
+        denied = verdict.tier is Tier.DENY
+        self._count(facts, denied=denied)
+        if verdict.tier.is_automatic and not sample.was_automatic:
+            self._follow(intent, Fate.EXECUTED, self._now)
+        elif not denied:
+            self._follow(intent, sample.fate, sample.ended_at or self._now)
         return verdict
+
+    def bar(self, facts: Facts) -> None:
+        """No policy would have let this one through, and it still counts in `history`."""
+        self._advance(facts.now)
+        self._count(facts, denied=True)
+
+    def _advance(self, now: datetime) -> None:
+        self._now = max(self._now, now)  # A log can be a little out of order.
+        while self._endings and self._endings[0][0] <= self._now:
+            heapq.heappop(self._endings)[2]()
 
     def _usage(self, intent: Intent) -> Usage:
         if not intent.action.needs_usage:
-            return Usage()
+            return _NO_USAGE
         ledger = self._ledgers[intent.facts.agent, intent.action.id]
         hour, day = ledger.reserved_hour.at(self._now), ledger.reserved_day.at(self._now)
-        targets, untargeted = self._runs.get(_run_key(intent), (set(), 0))
+        run = self._runs.get(_run_key(intent)) or Counter()
         # The limit only counts, so the run's other targets can go in as a number, and need no copying.
-        again = frozenset(target for target in intent.targets if target in targets)
-        return Usage(hour.count, day.count, day.amount, again, untargeted + len(targets) - len(again))
+        again = frozenset(target for target in intent.targets if target in run)
+        return Usage(hour.count, day.count, day.amount, again, run[""] + len(run) - ("" in run) - len(again))
 
     def _history(self, intent: Intent) -> History:
         if not intent.action.needs_history:
-            return History()
+            return _NO_HISTORY
         agent = intent.facts.agent
         ledger = self._ledgers[agent, intent.action.id]
         minute, hour, day, denied, rejected = (
@@ -110,37 +115,57 @@ class Replay:
         touched = bool(intent.targets) and all(hash((agent, target)) in self._touched for target in intent.targets)
         return History(minute, hour, day, denied, rejected, ledger.executed, touched)
 
-    def _count(self, facts: Facts, verdict: Verdict, fate: Fate) -> None:
+    def _count(self, facts: Facts, *, denied: bool) -> None:
         action = self.policy.actions.get(facts.action)
-        if action is None or not action.needs_history:
-            return
-        ledger = self._ledgers[facts.agent, action.id]
-        for window in ledger.proposed:
-            window.add(self._now)
-        if verdict.tier is Tier.DENY:
-            ledger.denied.add(self._now)
-        elif fate is Fate.REJECTED:
-            ledger.rejected.add(self._now)
-        elif fate is Fate.EXECUTED:
-            ledger.executed = True
+        if action and action.needs_history:
+            ledger = self._ledgers[facts.agent, action.id]
+            for window in (*ledger.proposed, ledger.denied) if denied else ledger.proposed:
+                window.add(self._now)
 
-    def _reserve(self, intent: Intent) -> None:
-        ledger = self._ledgers[intent.facts.agent, intent.action.id]
-        ledger.reserved_hour.add(self._now)
-        ledger.reserved_day.add(self._now, intent.amount or _NOTHING)
-        if intent.action.limits.records_per_run is None:
-            return
-        targets, untargeted = self._runs.pop(_run_key(intent), (set(), 0))
-        self._run_targets -= len(targets)
-        targets.update(intent.targets)
-        self._run_targets += len(targets)
-        self._runs[_run_key(intent)] = (targets, untargeted + (not intent.targets))
+    def _follow(self, intent: Intent, fate: Fate, ended_at: datetime) -> None:
+        """Reserve its share now, and leave the rest for when it ends: until then, no later proposal can know of it."""
+        action, agent = intent.action, intent.facts.agent
+        steps: list[Callable[[], None]] = []
+        if action.needs_usage:
+            releases = self._reserve(intent)
+            steps += releases if fate in (Fate.REJECTED, Fate.DROPPED) else []
+        if action.needs_history and fate is Fate.REJECTED:
+            rejected = self._ledgers[agent, action.id].rejected
+            steps.append(partial(rejected.amend, rejected.add(self._now, 0), 1))
+        if fate is Fate.EXECUTED and (action.needs_history or self._asks_for_touched):
+            steps.append(partial(self._execute, agent, action.id, intent.targets))
+        for step in steps:
+            heapq.heappush(self._endings, (ended_at, next(self._order), step))
+
+    def _reserve(self, intent: Intent) -> list[Callable[[], None]]:
+        """The steps that would release it."""
+        ledger, amount = self._ledgers[intent.facts.agent, intent.action.id], intent.amount or NOTHING
+        hour, day = ledger.reserved_hour, ledger.reserved_day
+        releases: list[Callable[[], None]] = [
+            partial(hour.amend, hour.add(self._now), -1),
+            partial(day.amend, day.add(self._now, 1, amount), -1, -amount),
+        ]
+        if intent.action.limits.records_per_run is not None:
+            key, targets = _run_key(intent), intent.targets or ("",)
+            self._add_to_run(key, targets, 1)
+            releases.append(partial(self._add_to_run, key, targets, -1))
+        return releases
+
+    def _add_to_run(self, key: int, targets: tuple[str, ...], change: int) -> None:
+        run = self._runs[key] = self._runs.pop(key, None) or Counter()
+        self._run_targets -= len(run)
+        for target in targets:
+            run[target] += change
+            if run[target] <= 0:
+                del run[target]
+        self._run_targets += len(run)
         while len(self._runs) > 1 and len(self._runs) + self._run_targets > REMEMBERED:
-            self._run_targets -= len(self._runs.popitem(last=False)[1][0])
+            self._run_targets -= len(self._runs.popitem(last=False)[1])
 
-    def _touch(self, intent: Intent) -> None:
-        for target in intent.targets:
-            key = hash((intent.facts.agent, target))
+    def _execute(self, agent: str, action: str, targets: tuple[str, ...]) -> None:
+        self._ledgers[agent, action].executed = True
+        for target in targets if self._asks_for_touched else ():
+            key = hash((agent, target))
             self._touched[key] = None
             self._touched.move_to_end(key)
         while len(self._touched) > REMEMBERED:

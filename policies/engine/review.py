@@ -1,43 +1,49 @@
 """Who must approve and by when, from an action and the rules that matched."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
+from typing import Any, TypeVar
 
 from policies.engine.model import Action, OnTimeout, Quorum, Review, Rule, Timing
 from policies.engine.tiers import Tier
+
+_T = TypeVar("_T")
 
 
 def quorums(action: Action, tier: Tier, winners: Sequence[Rule], *, own: bool) -> tuple[Quorum, ...]:
     """`own` says that the action reaches this tier without any rule, so no rule can replace its approvers."""
     if tier not in (Tier.SINGLE_APPROVAL, Tier.INDEPENDENT_REVIEW):
         return ()
-    reviews = [rule.review for rule in winners if rule.review.roles or rule.review.people]
+    is_independent = tier is Tier.INDEPENDENT_REVIEW
+    reviews = [rule.review for rule in winners if rule.review.roles or (is_independent and rule.review.people)]
+    roles, stated = action.review.roles or (action.inventory.owner,), action.review.people or 2
+    # On an action of a lower tier the number is there for its rules, and its own "1" must not halve their review.
+    usual = 2 if action.tier is tier else max(stated, 2)
+    found = [(review.roles or roles, review.people or usual) for review in reviews]
     if own or not reviews:
-        reviews.insert(0, action.review)
-    usual = action.review.roles or (action.inventory.owner,)
-    found = (Quorum(r.roles or usual, 1 if tier is Tier.SINGLE_APPROVAL else r.people or 2) for r in reviews)
-    return tuple(dict.fromkeys(found))
+        found.insert(0, (roles, stated if action.tier is tier else usual))
+    return tuple(dict.fromkeys(Quorum(who, people if is_independent else 1) for who, people in found))
 
 
-def timing(own: Review, fallback_owner: str, matched: Sequence[Review] = ()) -> Timing:
-    """A rule can only shorten the action's times. Of the `on_timeout` that are stated, the least patient wins."""
-    reviews = (*matched, own)
-    stated = {review.on_timeout for review in reviews}
+def timing(own: Review, fallback_owner: str, winners: Sequence[Review] = (), others: Sequence[Review] = ()) -> Timing:
+    """The least patient wins. The action or a winning rule replaces a default. Other rules only tighten it."""
+
+    def least(key: str, default: _T, rank: Callable[[_T], Any] | None = None) -> _T:
+        stated = [value for review in (own, *winners) if (value := getattr(review, key)) is not None] or [default]
+        stated += [value for review in others if (value := getattr(review, key)) is not None]
+        found: _T = min(stated, key=rank)
+        return found
+
     fallback = (fallback_owner,) if fallback_owner else ()
     return Timing(
-        decide=_at_most(own.decide, 60, (review.decide for review in matched)),
-        execute=_at_most(own.execute, 15, (review.execute for review in matched)),
-        receipt=_at_most(own.receipt, 15, (review.receipt for review in matched)),
-        on_timeout=next((choice for choice in OnTimeout if choice in stated), OnTimeout.DENY),
-        max_wait=_at_most(own.max_wait, 7 * 24 * 60, (review.max_wait for review in matched)),
-        escalate_to=next((review.escalate_to for review in reviews if review.escalate_to), fallback),
+        decide=least("decide", timedelta(minutes=60)),
+        execute=least("execute", timedelta(minutes=15)),
+        receipt=least("receipt", timedelta(minutes=15)),
+        on_timeout=least("on_timeout", OnTimeout.DENY, list(OnTimeout).index),
+        max_wait=least("max_wait", timedelta(days=7)),
+        escalate_to=next((review.escalate_to for review in (*winners, own, *others) if review.escalate_to), fallback),
     )
 
 
 def fresh_auth(reviews: Iterable[Review]) -> timedelta | None:
     return min((review.fresh_auth for review in reviews if review.fresh_auth is not None), default=None)
-
-
-def _at_most(own: timedelta | None, default_minutes: int, others: Iterable[timedelta | None]) -> timedelta:
-    longest = timedelta(minutes=default_minutes) if own is None else own
-    return min([longest, *(other for other in others if other is not None)])

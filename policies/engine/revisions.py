@@ -31,7 +31,7 @@ def differences(old_document: str | None, new_document: str) -> list[Difference]
 def renumbered(source: str, version: int) -> str:
     """The same content as `version`, with its comments unless the number is written in some unusual way."""
     text = decode(source)
-    root, _ = read(text)
+    root = read(text)[0]
     wanted = {**root.value, "policy": {**root.value["policy"], "version": version}}
     lines, index = text.split("\n"), root.line_of(("policy", "version")) - 1
     lines[index] = _VERSION.sub(rf"\g<1>{version}", lines[index], count=1)

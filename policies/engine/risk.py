@@ -1,15 +1,18 @@
 """The risk that a reviewer is shown, with its reasons. It never changes the tier."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from fourfold.base.messages import Message, gettext_noop
-from policies.engine.model import Inventory
+from policies.engine.facts import Facts
+from policies.engine.model import Action, Inventory
 from policies.engine.tiers import Risk, Tier
 from policies.engine.verdict import Intent
 
 _LEVELS = tuple(Risk)
 _RANKS = {level.value: rank for rank, level in enumerate(_LEVELS)}
 _LOW, _MEDIUM, _HIGH, _CRITICAL = range(4)
+_MANY = 10
 
 _Factor = tuple[int, Message]
 
@@ -35,18 +38,34 @@ _GUARDED_DATA = {"restricted", "secret", "regulated", "health", "phi", "pci", "c
 
 def assess(intent: Intent, tier: Tier) -> tuple[Risk, tuple[Message, ...]]:
     """The highest factor, and one level more for what cannot be undone."""
-    inventory = intent.action.inventory
-    factors = [*_of_action(inventory), *_of_size(intent), _BY_TIER[tier]]
+    size = tuple(_of_size(intent)) if intent.amount or len(intent.targets) >= _MANY else ()
+    claimed = _RANKS.get(intent.facts.risk_level, _LOW)
+    return _weigh(intent.action, tier, claimed, size) if size else _without_size(intent.action, tier, claimed)
+
+
+def assess_denial(action: Action, facts: Facts) -> tuple[Risk, tuple[Message, ...]]:
+    """For a proposal that is denied before its size is known."""
+    return _without_size(action, Tier.DENY, _RANKS.get(facts.risk_level, _LOW))
+
+
+def _weigh(
+    action: Action, tier: Tier, claimed: int, size: tuple[_Factor, ...] = ()
+) -> tuple[Risk, tuple[Message, ...]]:
+    inventory = action.inventory
+    factors = [*_of_action(inventory), *size, _BY_TIER[tier]]
     factors.sort(key=lambda factor: -factor[0])
     level = factors[0][0]
     reasons = [reason for rank, reason in factors if rank > _LOW]
-    if inventory.reversible is False and intent.action.is_write:
+    if inventory.reversible is False and action.is_write:
         level = min(level + 1, _CRITICAL)
         reasons.insert(0, _IRREVERSIBLE)
-    if (claimed := _RANKS.get(intent.facts.risk_level, _LOW)) > level:
+    if claimed > level:
         level = claimed
         reasons.insert(0, Message(gettext_noop("The agent itself rates the risk this high.")))
     return _LEVELS[level], tuple(reasons) or (_BY_TIER[tier][1],)
+
+
+_without_size = lru_cache(maxsize=8192)(_weigh)
 
 
 def _of_action(inventory: Inventory) -> Iterator[_Factor]:
@@ -60,7 +79,7 @@ def _of_action(inventory: Inventory) -> Iterator[_Factor]:
 
 
 def _of_size(intent: Intent) -> Iterator[_Factor]:
-    if (count := len(intent.targets)) >= 10:
+    if (count := len(intent.targets)) >= _MANY:
         level = _CRITICAL if count >= 1000 else _HIGH if count >= 100 else _MEDIUM
         yield level, Message(gettext_noop("It touches %(count)s records."), {"count": count})
     if not intent.amount:

@@ -55,7 +55,7 @@ def _list(description: str, item: Schema, **more: Any) -> Schema:
 
 
 def _roles(description: str) -> Schema:
-    return _list(description, _name("A role."), minItems=1, maxItems=50, uniqueItems=True)
+    return _list(description, _name("A role."), maxItems=50, uniqueItems=True)
 
 
 def _minutes(description: str) -> Schema:
@@ -123,7 +123,7 @@ _ACTION = _object(
     tier=_choice("Who must agree, unless a rule or a limit raises it.", Tier),
     description=_text("What it does."),
     effect=_choice("The kind of effect.", EFFECTS),
-    external_effect=_text("What people outside will notice."),
+    external_effect=_typed(["string", "boolean"], "What people outside will notice.", maxLength=2000),
     downstream=_typed(["array", "string"], "What follows in other systems.", items=_text("One consequence.")),
     data_class=_name("The class of data that it touches, such as internal, personal or restricted."),
     reversible=_typed("boolean", "Whether it can be undone."),
@@ -174,6 +174,7 @@ PROPOSAL = _object(
     state={"description": "The target's current state."},
     state_version={"description": "The version of that state."},
     idempotency_key=_typed("string", "Has no bearing on the tier."),
+    claim=_typed("string", "Has no bearing on the tier."),
     run_id=_typed("string", "The run that it belongs to."),
     workflow=_typed("string", "The workflow that it belongs to."),
     reason=_typed("string", "Has no bearing on the tier."),

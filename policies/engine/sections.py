@@ -21,6 +21,7 @@ class Findings:
 
     source: Node | None = None
     problems: list[Problem] = field(default_factory=list)
+    doubts: list[Problem] = field(default_factory=list)  # Warnings, unless their line also has a problem.
     spoiled: set[Path] = field(default_factory=set)  # Values that are wrong, or that hold something wrong.
 
     def line(self, path: Path) -> int:

@@ -2,29 +2,18 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from fourfold.base.messages import Message
-from policies.engine.facts import Facts
 from policies.engine.intents import prepare
 from policies.engine.model import Policy
 from policies.engine.problems import shorten
-from policies.engine.replay import Fate, Replay
+from policies.engine.replay import Fate, Replay, Sample
 from policies.engine.tiers import Tier
 from policies.engine.verdict import Intent, Verdict
 
 MAX_SHIFTS = 1000  # Agents can invent action names without end.
 EXAMPLES = 3
-
-
-class Sample(NamedTuple):
-    """One proposal to replay. Its label is a request's id or a line's number."""
-
-    label: str
-    facts: Facts
-    fate: Fate = Fate.UNDECIDED
-    target_rejected: bool = False
 
 
 @dataclass(slots=True)
@@ -41,7 +30,8 @@ class Load:
         if not verdict.tier.is_automatic and verdict.tier is not Tier.DENY:
             self.reviews += 1
             self.decisions += max((quorum.people for quorum in verdict.quorums), default=1)
-            self.roles.update({role for quorum in verdict.quorums for role in quorum.roles})
+            for role in {role for quorum in verdict.quorums for role in quorum.roles}:
+                self.roles[role] += 1
 
 
 @dataclass(slots=True)
@@ -82,18 +72,23 @@ class Simulation:
         """What loses a check comes first."""
         return sorted(self._shifts.values(), key=lambda shift: (not shift.is_looser, -shift.count, shift.action))
 
-    def add(self, sample: Sample) -> tuple[Verdict | None, Verdict]:
-        label, facts, fate, target_rejected = sample
+    def add(self, sample: Sample) -> tuple[Verdict | None, Verdict] | None:
+        """What the present policy and the candidate say, or None if the proposal never reached a policy."""
+        label, facts, fate = sample[:3]
+        if fate is Fate.BARRED:
+            for replay in filter(None, (self._new, self._old)):
+                replay.bar(facts)
+            return None
         intent = prepare(self.candidate, facts)
-        new = self._new.propose_prepared(facts, intent, fate, target_rejected)
+        new = self._new.propose(sample, intent)
         old = None
         if self._old:
             present = self._old.policy
             if isinstance(intent, Intent) and facts.action in self._prepared_alike:
-                intent = replace(intent, policy=present, action=present.actions[facts.action])
+                intent = intent.under(present)
             else:
                 intent = prepare(present, facts)
-            old = self._old.propose_prepared(facts, intent, fate, target_rejected)
+            old = self._old.propose(sample, intent)
         self.total += 1
         self.after.add(new)
         if old is None:
@@ -102,7 +97,7 @@ class Simulation:
             return None, new
         self.before.add(old)
         if old.tier is new.tier:
-            self.other_approvers += _approvers(old) != _approvers(new)
+            self.other_approvers += old.quorums != new.quorums and _approvers(old) != _approvers(new)
         else:
             self.changed += 1
             self.rejected_now_automatic += fate is Fate.REJECTED and new.tier.is_automatic

@@ -70,12 +70,12 @@ def decode(source: bytes | str) -> str:
     return "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text))
 
 
-def read(source: bytes | str) -> tuple[Node, list[Problem]]:
-    """The file's content, and the problems that did not stop the reading."""
+def read(source: bytes | str) -> tuple[Node, list[Problem], list[Problem]]:
+    """The file's content, the problems that did not stop the reading, and the doubtful values that it took as text."""
     text = decode(source)
     reader = _Reader(YAML(typ="safe", pure=True).parse(text))
     try:
-        return reader.document(), reader.problems
+        return reader.document(), reader.problems, reader.doubts
     except MarkedYAMLError as error:
         line, detail = error.problem_mark.line + 1, error.problem
         if "".join(text.split("\n")[line - 1 : line]).lstrip(" ").startswith("\t"):
@@ -100,6 +100,7 @@ class _Reader:
         self.stream = stream
         self.anchors: dict[str, Node] = {}
         self.problems: list[Problem] = []
+        self.doubts: list[Problem] = []
 
     def document(self) -> Node:
         documents = [self.node(next(self.stream), 0) for e in self.stream if isinstance(e, events.DocumentStartEvent)]
@@ -182,13 +183,11 @@ class _Reader:
         if lower in _CONSTANTS:
             return _CONSTANTS[lower]
         if lower in {"yes", "no", "on", "off"}:
-            template = gettext_noop("“%(value)s” is ambiguous. Write true or false, or put it in quotes if it is text.")
-            self.report(line, template, value=text)
+            template = gettext_noop("“%(value)s” is read as text. Write true or false, or put it in quotes.")
+            self.doubts.append(Problem(line, Message(template, {"value": text})))
         elif _UNCLEAR_NUMBER.fullmatch(lower):
-            template = gettext_noop(
-                "“%(value)s” is ambiguous. Write a plain decimal number, or put it in quotes if it is text."
-            )
-            self.report(line, template, value=shorten(text))
+            template = gettext_noop("“%(value)s” is read as text. Write a plain decimal number, or put it in quotes.")
+            self.doubts.append(Problem(line, Message(template, {"value": shorten(text)})))
         elif _FLOAT.fullmatch(text):
             number = float(text)
             if math.isfinite(number) and abs(number) <= MAX_INTEGER:

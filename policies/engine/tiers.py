@@ -1,6 +1,7 @@
 """The seven tiers and the four levels of risk, each from weakest to strictest."""
 
 from enum import StrEnum
+from functools import cached_property
 
 
 class Tier(StrEnum):
@@ -12,11 +13,11 @@ class Tier(StrEnum):
     INDEPENDENT_REVIEW = "independent_review"
     DENY = "deny"
 
-    @property
+    @cached_property
     def rank(self) -> int:
-        return _TIER_RANKS[self]
+        return list(Tier).index(self)
 
-    @property
+    @cached_property
     def is_automatic(self) -> bool:
         return self.rank <= Tier.BOUNDED_AUTONOMOUS.rank
 
@@ -26,6 +27,3 @@ class Risk(StrEnum):
     MEDIUM = "medium"
     HIGH = "high"
     CRITICAL = "critical"
-
-
-_TIER_RANKS = {tier: rank for rank, tier in enumerate(Tier)}

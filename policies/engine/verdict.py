@@ -33,6 +33,11 @@ class Intent:
     effect_key: str  # SHA-256 in hex, equal for the same effect in other words.
     variables: Mapping[str, Any] = field(default_factory=dict, repr=False)  # What CEL sees, with nothing masked.
 
+    def under(self, policy: Policy) -> "Intent":
+        """The same intent, for a policy whose action differs from this one's only in its rules."""
+        effect = (self.targets, self.changes, self.amount, self.summary, self.effect_key, self.variables)
+        return Intent(policy, policy.actions[self.action.id], self.facts, *effect)
+
 
 @dataclass(frozen=True, slots=True)
 class Check:

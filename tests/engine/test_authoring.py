@@ -8,9 +8,9 @@ from policies.engine import evaluate, parse, replay
 from policies.engine.drafting import draft
 from policies.engine.problems import InvalidFile
 from policies.engine.proposals import MAX_LINE_BYTES, read_proposals
-from policies.engine.replay import Fate, Replay
+from policies.engine.replay import Fate, Replay, Sample
 from policies.engine.revisions import Difference, differences, renumbered
-from policies.engine.simulation import Sample, Simulation
+from policies.engine.simulation import Simulation
 from tests.engine.helpers import NOW, facts, policy, rule
 
 LINES = '{"action": "act", "arguments": {"à": 1, "n": "no"}, "call": 1}\n{"action": "act", "arguments": {"à": 0.5}}\n'
@@ -22,7 +22,7 @@ def read(data):
 
 def rules_of(under, proposals):
     run = Replay(under)
-    return [run.propose(*proposal if isinstance(proposal, tuple) else (proposal,)).rule for proposal in proposals]
+    return [run.propose(Sample("", *one if isinstance(one, tuple) else (one,))).rule for one in proposals]
 
 
 @pytest.mark.parametrize("saved", ["\ufeff" + LINES, LINES.replace("\n", " \r\n\r\n"), "\n" + LINES.strip()])

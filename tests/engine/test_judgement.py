@@ -78,11 +78,56 @@ def test_the_approvers_come_from_the_winning_tier(tier, rules, expected):
 def test_the_shortest_times_win():
     rules = [rule("single_approval", expires_in_minutes=0.5, execute_within_minutes=99, fresh_auth_minutes=5)]
     found = verdict(
-        policy(rules=rules, fresh_auth_minutes=10, on_timeout="escalate", header={"fallback_owner": "boss"})
+        policy(
+            rules=rules,
+            execute_within_minutes=20,
+            fresh_auth_minutes=10,
+            on_timeout="escalate",
+            header={"fallback_owner": "boss"},
+        )
     )
-    assert (found.timing.decide, found.timing.execute) == (timedelta(seconds=30), timedelta(minutes=15))
+    assert (found.timing.decide, found.timing.execute) == (timedelta(seconds=30), timedelta(minutes=20))
     assert (found.timing.on_timeout, found.timing.escalate_to) == (OnTimeout.ESCALATE, ("boss",))
     assert found.fresh_auth == timedelta(minutes=5)
+
+
+@pytest.mark.parametrize(
+    ("stated", "rules", "minutes"),
+    [
+        ({}, [("independent_review", 240)], 240),
+        ({"expires_in_minutes": 90}, [("independent_review", 240)], 90),
+        ({}, [("independent_review", 240), ("independent_review", 120)], 120),
+        ({}, [("draft", 240)], 60),
+        ({}, [("independent_review", 240), ("draft", 5)], 5),
+    ],
+)
+def test_only_a_winning_rule_replaces_the_default_time(stated, rules, minutes):
+    rules = [rule(tier, name=f"r{n}", expires_in_minutes=time) for n, (tier, time) in enumerate(rules)]
+    assert verdict(policy("single_approval", rules=rules, **stated)).timing.decide == timedelta(minutes=minutes)
+
+
+@pytest.mark.parametrize(
+    ("tier", "stated", "keys", "people"),
+    [
+        ("single_approval", 1, {}, [2]),
+        ("single_approval", 3, {}, [3]),
+        ("single_approval", 3, {"approver_roles": ["x"]}, [3]),
+        ("single_approval", 3, {"reviewers_required": 4}, [4]),
+        ("independent_review", 3, {"approver_roles": ["x"]}, [3, 2]),
+    ],
+)
+def test_a_rule_that_asks_for_independent_review_gets_enough_people(tier, stated, keys, people):
+    found = verdict(policy(tier, reviewers_required=stated, rules=[rule("independent_review", **keys)]))
+    assert [quorum.people for quorum in found.quorums] == people
+
+
+def test_an_empty_list_of_approvers_leaves_it_to_the_owner():
+    assert verdict(policy("single_approval", approver_roles=[])).quorums == (Quorum(("ops",), 1),)
+
+
+def test_an_action_that_is_never_allowed_shows_its_risk():
+    found = verdict(policy("deny", effect="delete", reversible=False))
+    assert (found.risk, len(found.risk_reasons)) == ("critical", 3)
 
 
 def test_a_service_account_cannot_confirm():

@@ -11,7 +11,7 @@ from policies.engine.plain import is_plain
 from policies.engine.schema import SCHEMA
 from policies.engine.source import MAX_BYTES, read
 from policies.engine.writing import to_yaml
-from tests.engine.helpers import HEADER, policy, problems, rule
+from tests.engine.helpers import HEADER, policy, problems, rule, verdict
 
 ROOT = Path(__file__).parents[2]
 CLEAN = """\
@@ -71,11 +71,13 @@ def test_the_way_a_file_is_saved_does_not_change_its_hash(saved):
     assert parse(saved).roles == {"operações"}
 
 
-@pytest.mark.parametrize("text", ["yes", "No", "on", "OFF", "010", "0x10", "1_000", ".inf", "9007199254740993"])
-def test_a_scalar_that_readers_disagree_on_must_be_quoted(text):
-    (problem,) = problems(action(f"arguments: {{const: {text}}}"))
-    assert (problem.line, "in quotes" in str(problem)) == (3, True)
-    assert parse(action(f"arguments: {{const: '{text}'}}")).actions["act"].arguments == {"const": text}
+@pytest.mark.parametrize("text", ["yes", "No", "on", "OFF", "010", "0x10", "1_000", ".inf"])
+def test_a_scalar_that_readers_disagree_on_is_text_and_never_silently(text):
+    bare, quoted = parse(action(f"arguments: {{const: {text}}}")), parse(action(f"arguments: {{const: '{text}'}}"))
+    assert bare.actions["act"].arguments == quoted.actions["act"].arguments == {"const": text}
+    assert ([(w.line, "read as text" in str(w)) for w in warnings(bare)], warnings(quoted)) == ([(3, True)], [])
+    for key in ("reversible", "expires_in_minutes"):
+        assert "read as text" in " ".join(map(str, problems(action(f"{key}: {text}"))))
 
 
 @pytest.mark.parametrize("text", ["2030-01-07", "2030-01-07T12:00:00Z", "12:30"])
@@ -110,15 +112,13 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         (action("retry_requires_new_request: false"), "only be true"),
         (action("prior_approval_inheritance: true"), "only be false"),
         (action("expires_in_minutes: 0"), "more than 0"),
-        (action("reviewers_required: 2"), "independent_review"),
-        (action("on_timeout: escalate"), "nobody to escalate"),
+        (action("arguments: {const: 9007199254740993}"), "in quotes"),
         (action("over_limit: observe"), "must be one of"),
         (action("sensitive: [token]"), "not a path"),
         (action("summary: string(history.last_day)"), "Only a rule"),
         (action("changes: {status: cancelled}"), "meant as text"),
         (action("changes: {a: '1', a.b: '2'}"), "inside"),
         (action("rules: [{id: r, tier: deny, when: 1 + 1}]"), "true or false"),
-        (action("rules: [{id: paused, tier: deny, when: true}]"), "built-in"),
         (action("arguments: {type: objct}"), "JSON Schema"),
         (action("arguments: {requried: [a]}"), "“required”"),
         (action("arguments: {properties: {a: {$ref: other.json}}}"), "ever fetched"),
@@ -160,8 +160,8 @@ def test_any_value_in_any_place_loads_or_is_explained(data, value):
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(JSON_VALUES)
 def test_what_is_written_as_yaml_reads_back_unchanged(value):
-    root, found = read(to_yaml({"value": value}))
-    assert (root.value, found) == ({"value": value}, [])
+    root, found, doubts = read(to_yaml({"value": value}))
+    assert (root.value, found, doubts) == ({"value": value}, [], [])
 
 
 @pytest.mark.parametrize("name", ["crm", "refunds", "coding-agent"])
@@ -185,7 +185,10 @@ def test_the_manual_names_every_key_and_its_example_passes():
     [
         ({"reversible": False}, None, "cannot be undone"),
         ({"tier": "single_approval", "rules": [rule("draft")]}, None, "no rule lowers"),
-        ({"rules": [rule("single_approval", expires_in_minutes=90)]}, None, "shortest"),
+        ({"expires_in_minutes": 30, "rules": [rule("single_approval", expires_in_minutes=90)]}, None, "shortest"),
+        ({"tier": "single_approval", "reviewers_required": 2}, None, "independent_review"),
+        ({"tier": "single_approval", "on_timeout": "escalate"}, None, "nobody to escalate"),
+        ({"rules": [rule("deny", name="paused")]}, None, "built-in"),
         ({"arguments": {"properties": {"token": {}}}, "sensitive": ["args.tokn"]}, None, "“token”"),
         ({}, {}, "no members"),
         ({"tier": "independent_review"}, {"ops": {"ana"}}, "Nobody could approve"),
@@ -200,3 +203,14 @@ def test_what_is_probably_not_meant_gets_a_warning(keys, members, cause):
 def test_a_quorum_that_some_seating_meets_gets_no_warning():
     two = policy("independent_review", approver_roles=["ops", "b"])
     assert warnings(two, {"ops": {"ana", "bo"}, "b": {"ana"}}) == []
+
+
+@pytest.mark.parametrize(("stated", "risk"), [(True, "medium"), (False, "low"), ("The customer is told.", "medium")])
+def test_an_external_effect_is_text_or_a_plain_yes_or_no(stated, risk):
+    assert verdict(policy(external_effect=stated)).risk == risk
+
+
+def test_no_standard_keyword_of_a_schema_is_taken_for_a_misspelling():
+    notes = ["$comment", "$anchor", "$dynamicAnchor", "contentEncoding", "contentMediaType", "default", "example"]
+    schema = dict.fromkeys(notes, "a") | {"examples": [], "readOnly": True, "writeOnly": False, "contentSchema": {}}
+    assert policy(arguments={"properties": {"a": schema | {"nullable": True}}}).actions["act"].validator

@@ -7,7 +7,7 @@ import pytest
 
 from policies.engine import OnTimeout, Past, Quorum, Usage, parse
 from policies.engine.proposals import read_proposals
-from policies.engine.replay import Replay
+from policies.engine.replay import Replay, Sample
 from tests.engine.helpers import outcome, verdict
 from tests.support import needs
 
@@ -75,7 +75,7 @@ def test_its_identity_roles_and_record_fields_are_kept(template):
 def test_the_retail_calls_get_their_known_tiers():
     replay = Replay(parse(needs.shared("data/retail-policy.yaml").read_bytes()))
     with needs.shared("data/retail-calls.jsonl").open("rb") as file:
-        tiers = Counter(replay.propose(facts).tier for _, facts in read_proposals(file))
+        tiers = Counter(replay.propose(Sample("", facts)).tier for _, facts in read_proposals(file))
     assert tiers == {
         "observe": 357,
         "draft": 4,

@@ -19,8 +19,9 @@ from policies import engine
 from policies.engine.drafting import draft
 from policies.engine.problems import InvalidFile, Problem, shorten
 from policies.engine.proposals import read_proposals
+from policies.engine.replay import Sample
 from policies.engine.schema import SCHEMA
-from policies.engine.simulation import Sample, Simulation
+from policies.engine.simulation import Simulation
 from policies.engine.source import MAX_BYTES
 from policies.models import PolicyVersion
 from policies.services import load_policy, members_by_role, operator
@@ -83,7 +84,10 @@ class Command(FourfoldCommand):
         )
 
     def _test(self, options: dict[str, Any]) -> None:
-        results = engine.run_tests(self._parse(options["file"]))
+        policy = self._parse(options["file"])
+        for doubt in policy.doubts:
+            self.stderr.write(_located(options["file"], doubt, _("warning")), self.style.WARNING)
+        results = engine.run_tests(policy)
         failures = [result for result in results if not result.passed]
         for result in failures:
             self.stderr.write(f"{_located(options['file'], result.problem)} {result.verdict.reason.render(_)}")
@@ -150,8 +154,11 @@ class Command(FourfoldCommand):
         pace = 0.1 if self.stderr.isatty() else 5
         with tqdm(samples, total=total, unit="", delay=1, mininterval=pace, leave=False) as progress:
             for sample in progress:
-                old, new = simulation.add(sample)
-                if each and (old is None or old.tier is not new.tier):
+                verdicts = simulation.add(sample)
+                if not (each and verdicts):
+                    continue
+                old, new = verdicts
+                if old is None or old.tier is not new.tier:
                     cells = (sample.label, shorten(sample.facts.action, 200), old.tier if old else "", new.tier)
                     self.stdout.write("\t".join((*cells, new.rule, " ".join(new.reason.render(_).split()))))
 
