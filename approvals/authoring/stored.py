@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce, Length
 
-from approvals.domain.binding import Payload
+from approvals.domain.binding import Payload, with_floats
 from approvals.domain.lifecycle import UNCLAIMED, Status
 from approvals.models import Request
 from policies.engine.facts import Facts, Requester
@@ -89,7 +89,7 @@ def _sample(row: Any) -> Sample:
     payload, story, who = Payload.from_text(row.payload_text), row.story, row.findings["requester"]
     facts = Facts(
         action=payload.action,
-        args=payload.arguments,
+        args=with_floats(payload.arguments, row.findings["floats"]),
         requester=Requester(who["name"], tuple(who["roles"]), who["department"], who["is_service"]),
         agent=payload.agent,
         now=row.created_at,

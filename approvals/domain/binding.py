@@ -1,6 +1,8 @@
 """What an approval is bound to: one payload, one state, one policy version, one agent."""
 
 import json
+from collections.abc import Collection, Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -80,6 +82,33 @@ class Payload:
 def same(one: Any, other: Any) -> bool:
     """Equality as JSON sees it: 1 is 1.0, and is not true."""
     return canonical(one) == canonical(other)
+
+
+def whole_floats(arguments: Any) -> list[int]:
+    """Which of the whole numbers, counted in the order of sorted keys, were sent as floats.
+
+    The canonical text spells 40.0 as 40, and CEL tells the two apart. With these, a replay sees what the policy saw.
+    """
+    return [place for place, (holder, key) in enumerate(_whole_numbers(arguments)) if type(holder[key]) is float]
+
+
+def with_floats(arguments: dict[str, Any], places: Collection[int]) -> dict[str, Any]:
+    if not places:
+        return arguments
+    arguments, wanted = deepcopy(arguments), set(places)
+    for place, (holder, key) in enumerate(_whole_numbers(arguments)):
+        if place in wanted:
+            holder[key] = float(holder[key])
+    return arguments
+
+
+def _whole_numbers(holder: Any) -> Iterator[tuple[Any, Any]]:
+    for key in sorted(holder) if isinstance(holder, dict) else range(len(holder)):
+        value = holder[key]
+        if isinstance(value, dict | list):
+            yield from _whole_numbers(value)
+        elif type(value) is int or (type(value) is float and value.is_integer()):
+            yield holder, key
 
 
 def _number(digits: str) -> int | float:

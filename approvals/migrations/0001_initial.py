@@ -176,7 +176,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("target", models.TextField()),
                 ("open_until", models.DateTimeField()),
-                ("rejected", models.BooleanField(default=False)),
+                ("rejected_key", models.CharField(max_length=64, null=True)),
                 (
                     "request",
                     models.ForeignKey(
@@ -249,6 +249,8 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="requesttarget",
-            index=models.Index(condition=models.Q(("rejected", True)), fields=["target"], name="target_rejected"),
+            index=models.Index(
+                condition=models.Q(("rejected_key__isnull", False)), fields=["rejected_key"], name="target_rejected"
+            ),
         ),
     ]

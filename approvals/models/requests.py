@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from approvals.domain.binding import Payload
+from approvals.domain.binding import Payload, with_floats
 from approvals.domain.redaction import Redactor
 from approvals.domain.terms import Terms
 from approvals.domain.undo import PerRecord
@@ -63,7 +63,7 @@ class Request(models.Model):
     rule = models.TextField(_("rule"))
     risk = models.CharField(_("risk"), max_length=16)
     summary = models.TextField(_("summary"), blank=True)
-    findings = JSONText(default=dict)  # reason, risk_reasons, checks, changes, requester, now, earlier.
+    findings = JSONText(default=dict)  # reason, risk_reasons, checks, changes, requester, now, floats, earlier.
     terms_json = JSONText()
     owner_role = models.TextField(_("owner"))
     effect_key = models.CharField(max_length=64, blank=True)
@@ -173,7 +173,7 @@ class Request(models.Model):
         requester = self.findings["requester"]
         return Facts(
             action=self.action,
-            args=self.payload.arguments,
+            args=with_floats(self.payload.arguments, self.findings["floats"]),
             requester=Requester(**requester | {"roles": tuple(requester["roles"])}),
             agent=self.payload.agent,
             now=datetime.fromisoformat(self.findings["now"]),
@@ -214,12 +214,14 @@ class RequestTarget(models.Model):
     target = models.TextField()
     # Both keep a look-up short on a target with a long history.
     open_until = models.DateTimeField()  # After this, the request can no longer be claimed.
-    rejected = models.BooleanField(default=False)
+    rejected_key = models.CharField(max_length=64, null=True)  # noqa: DJ001 (set by a rejection, and only then indexed)
 
     class Meta:
         indexes = [
             models.Index(fields=["target", "open_until"], name="target_by_name"),
-            models.Index(fields=["target"], condition=models.Q(rejected=True), name="target_rejected"),
+            models.Index(
+                fields=["rejected_key"], condition=models.Q(rejected_key__isnull=False), name="target_rejected"
+            ),
         ]
 
     def __str__(self) -> str:

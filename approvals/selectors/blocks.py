@@ -7,7 +7,9 @@ from uuid import UUID
 
 from approvals.domain.lifecycle import Choice
 from approvals.models import Request
+from audit.proof.canonical import sha256_hex
 from fourfold.base import rows
+from policies.engine.effects import fold
 
 _IN_FORCE = "r.block_until IS NOT NULL AND (r.block_until > %s OR (r.run_id <> '' AND r.run_id = %s))"
 # An overdue receipt counts before anybody has written that it is overdue.
@@ -17,7 +19,7 @@ _SAME_EFFECT = f"""
     AND (r.status = 'needs_attention' OR (r.is_write AND r.due_at <= %s) OR ({_IN_FORCE}))"""
 _SAME_TARGET = f"""
     SELECT 'rejected_target', r.id FROM approvals_requesttarget t JOIN approvals_request r ON r.id = t.request_id
-    WHERE t.rejected AND r.action = %s AND {_IN_FORCE} AND t.target IN """
+    WHERE t.rejected_key IS NOT NULL AND r.action = %s AND {_IN_FORCE} AND t.rejected_key IN """
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +29,16 @@ class Blocks:
     rejected_target: UUID | None = None  # The same action on one of these targets.
 
 
+def target_key(target: str) -> str:
+    """Like an effect, a rejected target is known in any letter case and spacing."""
+    return sha256_hex(fold(target))
+
+
 def blocks_on(action: str, effect_key: str, targets: Sequence[str], run_id: str, now: datetime) -> Blocks:
     sql, params = _SAME_EFFECT, [effect_key, now, now, run_id]
     if targets:
         sql += f" UNION ALL {_SAME_TARGET}({rows.marks(targets)})"
-        params += [action, now, run_id, *targets]
+        params += [action, now, run_id, *map(target_key, targets)]
     return Blocks(**{kind: UUID(str(request_id)) for kind, request_id in rows.fetch(sql, params)})
 
 

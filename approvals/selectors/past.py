@@ -18,13 +18,14 @@ def usage(agent_id: int, intent: Intent, now: datetime) -> Usage:
         return Usage()
     # One that has expired holds nothing, whether or not that has been written yet.
     reserved = _earlier(agent_id, intent).filter(reserved=True).exclude(status__in=UNCLAIMED, due_at__lte=now)
-    by_amount = list(
-        reserved.filter(created_at__gt=now - DAY)
-        .values_list("amount")
-        .annotate(day=Count("*"), hour=Count("pk", filter=Q(created_at__gt=now - HOUR)))
-    )
-    run_id = intent.facts.run_id
-    in_run = list(reserved.filter(run_id=run_id).values_list("target_rows__target", flat=True)) if run_id else []
+    limits, run_id = intent.action.limits, intent.facts.run_id
+    by_amount, in_run = [], []
+    by_day = limits.per_day is not None or limits.max_amount_per_day is not None
+    if by_day or limits.per_hour is not None:
+        recent = reserved.filter(created_at__gt=now - (DAY if by_day else HOUR)).values_list("amount")
+        by_amount = list(recent.annotate(day=Count("*"), hour=Count("pk", filter=Q(created_at__gt=now - HOUR))))
+    if run_id and limits.records_per_run is not None:
+        in_run = list(reserved.filter(run_id=run_id).values_list("target_rows__target", flat=True))
     return Usage(
         last_hour=sum(hour for _, _, hour in by_amount),
         last_day=sum(day for _, day, _ in by_amount),

@@ -9,8 +9,9 @@ from approvals import labels
 from approvals.domain.access import Ability
 from approvals.domain.inputs import Ballot
 from approvals.domain.lifecycle import Choice, Code, Status
-from approvals.models import Decision, Request
+from approvals.models import Decision, Request, RequestTarget
 from approvals.selectors.access import abilities, is_reviewer, usable_grants
+from approvals.selectors.blocks import target_key
 from approvals.selectors.reviews import as_it_stands, is_approved
 from approvals.services.clock import apply_clock, invalidate_twins
 from approvals.services.locking import locked
@@ -42,8 +43,7 @@ def decide(request: Request, person: Person, ballot: Ballot) -> Request:
                 if is_approved(request, approvals.values()):
                     unit.move(request, Status.APPROVED, POLICY, content={"digest": request.digest})
             case Choice.REJECT:
-                request.block_until = unit.now + request.terms.retry_block
-                request.target_rows.update(rejected=True)
+                _block(unit, request)
                 content["block_until"] = request.block_until
                 unit.move(request, Status.REJECTED, actor, Code.REJECTED, content=content, given=given)
                 invalidate_twins(unit, request)
@@ -111,6 +111,14 @@ def _store(unit: Unit, request: Request, standing: Standing, ballot: Ballot) -> 
     unit.add(decision)
     request.live_decisions = [*request.live_decisions, decision]
     return decision
+
+
+def _block(unit: Unit, request: Request) -> None:
+    request.block_until = unit.now + request.terms.retry_block
+    targets = list(request.target_rows.all())
+    for row in targets:
+        row.rejected_key = target_key(row.target)
+    RequestTarget.objects.bulk_update(targets, ["rejected_key"], batch_size=200)
 
 
 def _has_revealed(request: Request, standing: Standing) -> bool:

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import asdict
 from uuid import UUID
 
-from approvals.domain.binding import Payload, StateVersion
+from approvals.domain.binding import Payload, StateVersion, whole_floats
 from approvals.domain.lifecycle import Status
 from approvals.domain.terms import Terms
 from approvals.domain.undo import PerRecord
@@ -121,6 +121,7 @@ def _build(unit: Unit, draft: Draft, verdict: Verdict, earlier: UUID | None) -> 
             ],
             "requester": asdict(facts.requester),
             "now": facts.now.isoformat(),
+            "floats": whole_floats(proposal.arguments),
             "earlier": str(earlier) if earlier else None,
         },
         terms_json=terms.to_json(),

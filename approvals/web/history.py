@@ -15,6 +15,7 @@ from approvals.domain.inputs import Outcome
 from approvals.domain.lifecycle import Status
 from approvals.models import Request, RequestTarget
 from approvals.operations.journal import Step
+from approvals.selectors.blocks import target_key
 from approvals.web.content import Content
 from approvals.web.queues import as_rows
 from audit import selectors as trail
@@ -114,7 +115,9 @@ def earlier(request: Request, standing: Standing) -> Earlier:
     in_run = before.filter(run_id=request.run_id) if request.run_id else before.none()
     targets = RequestTarget.objects.filter(target__in=request.targets).order_by("-open_until").values("request_id")
     rejected = before.filter(status=Status.REJECTED).values("pk")
-    which = Q(request_id__in=rejected.filter(pk__in=targets.filter(rejected=True)[:_SEARCHED])[:SHOWN])
+    keys = [target_key(target) for target in request.targets]
+    struck = RequestTarget.objects.filter(rejected_key__in=keys).order_by("-open_until").values("request_id")
+    which = Q(request_id__in=rejected.filter(pk__in=struck[:_SEARCHED])[:SHOWN])
     if request.run_id:
         which |= Q(request_id__in=rejected.filter(run_id=request.run_id)[:SHOWN])
     if cause := request.findings.get("earlier"):

@@ -54,6 +54,7 @@ def test_nothing_for_that_action_and_target_is_automatic_for_a_while(world, cloc
     assert world.claim(world.approve(smaller)).status == "executing"
     with refused("not_approved"):
         world.claim(early)
+    assert world.propose("credit", {"account": "7 ", "amount": 50}).status == "waiting_approval"
     assert world.propose("credit", {"account": "8", "amount": 50}).status == "approved"
     clock(minutes=60)
     assert world.propose("credit", {"account": "7", "amount": 40}).status == "approved"

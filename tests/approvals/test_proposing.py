@@ -159,3 +159,9 @@ def test_a_failure_to_record_the_event_leaves_no_request(world, monkeypatch):
         world.refund()
     assert not Request.objects.exists()
     assert not Notice.objects.exists()
+
+
+def test_a_stored_request_tells_the_policy_the_same_numbers_again(world):
+    arguments = {"b": [1, 2.0, {"c": 3.0}], "a": 4, "d": True, "e": 0.5}
+    facts = world.fresh(world.propose("look", arguments)).facts
+    assert json.dumps(facts.args, sort_keys=True) == json.dumps(arguments, sort_keys=True)
