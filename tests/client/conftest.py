@@ -1,3 +1,4 @@
+import compileall
 import contextvars
 import json
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+import fourfold_client
 from fourfold_client import Fourfold
 from fourfold_client.testing import FakeServer
 from tests.client.wire import Wire
@@ -45,6 +47,9 @@ class Shop:
     def read(self, proposal):
         return self._agent.get(f"/{proposal.answer['id']}").json()
 
+    def page(self, proposal):
+        return self._reviewer.get(f"{self.server.url}/requests/{proposal.answer['id']}/").text
+
     def status(self, proposal):
         return self.read(proposal)["status"]
 
@@ -58,6 +63,8 @@ class Shop:
 
 @pytest.fixture(scope="package")
 def shop(tmp_path_factory):
+    # Dozens of processes import the client, and where Python is told to write no bytecode each would compile it.
+    compileall.compile_dir(fourfold_client.__path__[0], quiet=1)
     crm = tmp_path_factory.mktemp("crm") / "crm.sqlite3"
     with Server(env={"FOURFOLD_CONNECTION_CRM": f"sqlite:///{crm}"}) as server:
         yield Shop(server, crm)

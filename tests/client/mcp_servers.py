@@ -1,5 +1,6 @@
 """Servers to put behind the gate: `sdk` is built on the official SDK, and `echo` answers with the line that it got."""
 
+import gc
 import json
 import os
 import sys
@@ -54,4 +55,5 @@ def echo():
 
 
 if __name__ == "__main__":
+    gc.disable()  # Collecting takes a good part of the time to import the SDK.
     {"sdk": sdk, "echo": echo}[sys.argv[1]]()

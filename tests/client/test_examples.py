@@ -27,14 +27,23 @@ def python(*words):
     return done.stdout.strip()
 
 
-@pytest.mark.parametrize("framework", ["OpenAIAgents", "LangChain", "PydanticAI"])
-def test_a_paused_agent_resumes_in_a_new_process(framework, wire, shop, order):
-    calls = [("cancel_order", {"order_id": order, "reason": "late"})]
-    assert run_example(framework, calls, order, "Cancel it.") == PAUSED
-    shop.decide(wire.proposal())
-    resume = f"from tests.client.frameworks import *; print(run_example({framework!r}, [], {order!r}))"
-    assert python("-c", resume) == f"Order {order} is cancelled: late."
-    assert [shop.read(each)["verification"] for each in wire.proposals()] == ["verified"]
+def test_a_paused_agent_of_each_framework_resumes_in_a_new_process(wire, shop, order):
+    """One new process serves all three, because importing the frameworks is most of its work."""
+    orders = {framework: f"{order}-{framework}" for framework in ("OpenAIAgents", "LangChain", "PydanticAI")}
+    for number, (framework, each) in enumerate(orders.items()):
+        calls = [("cancel_order", {"order_id": each, "reason": "late"})]
+        assert run_example(framework, calls, each, "Cancel it.") == PAUSED
+        shop.decide(wire.proposal(number))
+    resume = f"""
+import gc
+gc.disable()
+from tests.client.frameworks import run_example
+for framework, order in {orders!r}.items():
+    print(run_example(framework, [], order))
+gc.freeze()
+"""
+    assert python("-c", resume).splitlines() == [f"Order {each} is cancelled: late." for each in orders.values()]
+    assert [shop.read(each)["verification"] for each in wire.proposals()] == ["verified"] * 3
 
 
 def test_the_plain_example_cancels_an_order(wire, shop, order, background):

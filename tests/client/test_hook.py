@@ -4,9 +4,11 @@ import json
 import socket
 import subprocess
 import sys
+from argparse import Namespace
 
 import pytest
 
+from fourfold_client import _hook
 from tests.support.server import eventually
 
 HOOK = [sys.executable, "-m", "fourfold_client", "hook"]
@@ -38,7 +40,42 @@ def test_a_rejected_command_is_blocked_with_the_comment(wire, shop, order, backg
     shop.decide(wire.proposal(), "reject", "Keep that folder.")
     status, said = result()
     assert (status, "Keep that folder." in said) == (2, True)
-    assert wire.proposal().body["state"] == {"cwd": "/srv/app"}
+
+
+def test_an_approval_holds_for_one_directory_and_one_program(wire, shop, order, tmp_path, background):
+    given, home = {"command": f"./deploy {order}"}, tmp_path.resolve()
+    for name in ("one", "two"):
+        (home / name).touch(0o755)
+    (home / "deploy").symlink_to("one")
+    result = background(hook, event("Bash", given, cwd=str(home)))
+    first = wire.proposal()
+    state = {"cwd": str(home), "executables": {"./deploy": str(home / "one")}}
+    assert (first.body["arguments"], first.body["state"]) == (given, state)
+    assert str(home / "one") in shop.page(first).partition('id="command"')[2].partition("</section>")[0]
+    (home / "deploy").unlink()
+    (home / "deploy").symlink_to("two")
+    shop.decide(first)
+    assert (result()[0], shop.read(first)["code"]) == (2, "state_changed")
+
+    hook(event("Bash", given, cwd=str(home)), "--wait", "2")
+    shop.decide(wire.proposal(1))
+    result = background(hook, event("Bash", given))
+    assert wire.proposal(2).body["state"] == {"cwd": "/srv/app", "executables": {}}
+    shop.decide(wire.proposal(2))
+    assert (result(), shop.status(wire.proposal(1))) == ((0, ""), "invalidated")
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "state"),
+    [
+        ("Grep", {"pattern": "key"}, {"cwd": "/srv/app"}),
+        ("PowerShell", {"command": "ls"}, {"cwd": "/srv/app"}),
+        ("Edit", {"file_path": "/srv/app/a"}, None),
+        ("mcp__ssh__run", {"command": "ls"}, None),
+    ],
+)
+def test_only_what_depends_on_the_directory_is_bound_to_it(tool, given, state):
+    assert _hook._surroundings(tool, given, "/srv/app") == state
 
 
 def test_an_unreviewed_command_is_blocked_and_a_repeat_picks_it_up(wire, shop, order):
@@ -55,12 +92,13 @@ def test_an_unreviewed_command_is_blocked_and_a_repeat_picks_it_up(wire, shop, o
     [
         ("PostToolUseFailure", {"error": "Exit code 1"}, [], "needs_attention"),
         ("PostToolUseFailure", {"error": "Exit code 1"}, ["--no-effect", "note"], "failed"),
+        ("PermissionDenied", {"reason": "Auto mode denied it."}, [], "failed"),
         ("PostToolUse", {"tool_response": {"interrupted": True}}, [], "needs_attention"),
         ("PostToolUse", {"tool_input": {"text": "rewritten by another hook"}}, [], "needs_attention"),
     ],
 )
 def test_what_did_not_go_as_approved_is_no_success(wire, shop, order, kind, more, options, status):
-    hook(event("note", {"text": order}))
+    _hook._handle(json.loads(event("note", {"text": order})), Namespace(prefix=""), wait=90)
     assert hook(event("note", {"text": order}, kind, **more), *options) == (0, "")
     assert shop.status(wire.proposal()) == status
 
@@ -89,26 +127,25 @@ def test_a_server_that_hangs_blocks(wire, monkeypatch):
 
 
 def test_the_deadline_holds_whatever_hangs_and_is_inside_a_host_s_30_seconds():
-    from fourfold_client import _hook
-
     assert _hook.DEFAULT_WAIT + _hook.GRACE < 30
     with subprocess.Popen([*HOOK, "--wait", "0.1"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.wait(90) == 2
         assert b"no answer in time" in process.stderr.read()
 
 
-def test_a_hook_that_is_told_to_stop_blocks(wire, order):
+def test_a_hook_that_is_told_to_stop_blocks_and_withdraws_its_request(wire, shop, order):
     with subprocess.Popen([*HOOK, "--wait", "90"], stdin=subprocess.PIPE) as process:
         process.stdin.write(event("Bash", {"command": order}).encode())
         process.stdin.close()
         eventually(lambda: "wait" in wire.routes())
         process.terminate()
         assert process.wait(90) == 2
+    assert shop.status(wire.proposal()) == "cancelled"
 
 
 def test_the_printed_settings_work_and_block_when_python_is_gone(wire):
     printed = json.loads(subprocess.check_output([*HOOK, "--print-settings", "--wait", "100"]))["hooks"]
-    assert set(printed) == {"PreToolUse", "PostToolUse", "PostToolUseFailure"}
+    assert set(printed) == {"PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionDenied"}
     [before] = printed["PreToolUse"][0]["hooks"]
     assert (before["timeout"], before["onFailure"]) == (130, "block")
     assert hook(event("Read", {}), command=["sh", "-c", before["command"]]) == (0, "")

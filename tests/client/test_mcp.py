@@ -41,8 +41,11 @@ def test_only_approved_calls_reach_the_server(connect, wire, shop, order, tmp_pa
         shop.decide(proposal, *decision)
         return told(await call)
 
+    async def answer(context, question):
+        return ElicitResult(action="accept", content={"name": "Ana"})
+
     async def scenario():
-        async with connect("--wait", "90", *SERVER, mode=mode) as client:
+        async with connect("--wait", "90", *SERVER, mode=mode, elicitation_callback=answer) as client:
             assert {tool.name for tool in (await client.list_tools()).tools} == {"get_order", "pay", "note"}
             assert (await client.read_resource("shop://hours")).contents[0].text == "9 to 5"
             assert told(await client.call_tool("get_order")) == (False, "key: None")
@@ -52,10 +55,14 @@ def test_only_approved_calls_reach_the_server(connect, wire, shop, order, tmp_pa
             await pay(client, "c")
             assert (await client.call_tool("note", {"text": f"fail {order}"})).is_error
             assert "default_deny" in told(await client.call_tool("other"))[1]
+            if mode != "legacy":
+                # The server's question to the user stays inside one request.
+                assert told(await client.call_tool("note", {"text": order})) == (False, "Signed by Ana.")
 
     asyncio.run(scenario())
     assert (tmp_path / "paid").read_text() == f"{order}a\n"
     statuses = ["executed", "executed", "rejected", "cancelled", "needs_attention", "denied"]
+    statuses += [] if mode == "legacy" else ["executed"]
     assert [shop.status(each) for each in wire.proposals()] == statuses
 
 
@@ -74,18 +81,6 @@ def test_a_slow_review_shows_progress_answers_in_time_and_is_picked_up(connect, 
 
     asyncio.run(scenario())
     assert ((tmp_path / "paid").read_text(), len(wire.proposals())) == (f"{order}\n", 1)
-
-
-def test_a_server_s_question_to_the_user_stays_inside_one_request(connect, wire, shop, order):
-    async def answer(context, question):
-        return ElicitResult(action="accept", content={"name": "Ana"})
-
-    async def scenario():
-        async with connect(*SERVER, elicitation_callback=answer) as client:
-            return told(await client.call_tool("note", {"text": order}))
-
-    assert asyncio.run(scenario()) == (False, "Signed by Ana.")
-    assert [shop.status(each) for each in wire.proposals()] == ["executed"]
 
 
 def test_a_prefix_names_the_example_server_s_actions(connect, wire):

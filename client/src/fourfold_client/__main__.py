@@ -1,5 +1,5 @@
 import sys
 
-from fourfold_client.cli import main
+from fourfold_client._cli import main
 
 sys.exit(main())

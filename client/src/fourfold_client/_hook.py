@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from fourfold_client import _strict
+from fourfold_client import _programs, _strict
 from fourfold_client._call import Call
 from fourfold_client._client import Fourfold
 from fourfold_client._errors import FourfoldError
@@ -30,7 +30,8 @@ PRINTED_WAIT = 570
 GRACE = 5
 """Seconds past --wait after which the hook blocks, whatever it is doing."""
 KEEP_SECONDS = 8 * 24 * 3600
-AFTER = ("PostToolUse", "PostToolUseFailure")
+AFTER = ("PostToolUse", "PostToolUseFailure", "PermissionDenied")
+SEARCHES = ("Glob", "Grep")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -41,12 +42,15 @@ def main(options: argparse.Namespace) -> int:
     watchdog = threading.Timer(wait + GRACE, _give_up, ["there was no answer in time"])
     watchdog.daemon = True
     watchdog.start()
-    signal.signal(signal.SIGTERM, lambda *_: _give_up("it was stopped"))
+    # By way of an exception, so that the request is withdrawn and nobody reviews a call that has gone.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(BLOCK))
     try:
         _handle(_strict.loads(sys.stdin.buffer.read()), options, wait)
     except FourfoldError as refusal:
         print(refusal, file=sys.stderr)
         return BLOCK
+    except (SystemExit, KeyboardInterrupt):
+        _give_up("it was stopped")
     except BaseException as error:
         _give_up(f"{type(error).__name__}: {error}")
     # Say nothing: an "allow" from a hook would bypass the user's own permission prompts.
@@ -63,7 +67,7 @@ def _give_up(why: str) -> NoReturn:
 def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
     kind = event.get("hook_event_name", "PreToolUse")
     if kind != "PreToolUse" and kind not in AFTER:
-        raise ValueError(f"it is for PreToolUse, {' and '.join(AFTER)}, and not for {kind}")
+        raise ValueError(f"it is for PreToolUse, {', '.join(AFTER)}, and not for {kind}")
     tool, arguments = event.get("tool_name"), event.get("tool_input")
     if not (tool and isinstance(tool, str) and isinstance(arguments, dict)):
         raise ValueError("the input has no tool_name and tool_input")
@@ -76,8 +80,7 @@ def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
             _report(fourfold, json.loads(claim), event, harmless=tool in options.no_effect)
         return
     fourfold._parked = notes
-    # A shell command means nothing without the folder in which it runs, so that is shown and bound as its state.
-    where = Guard(state=lambda: {"cwd": event["cwd"]}) if "command" in arguments and event.get("cwd") else None
+    where = Guard(state=lambda: _surroundings(tool, arguments, event.get("cwd") or None))
     cycle = fourfold._cycle(Call.of(options.prefix + tool, arguments, where, run_id=session), wait, blocking=True)
     request = finish(cycle.clear())
     if request.gateway:
@@ -86,13 +89,28 @@ def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
     notes.keep(use, json.dumps({"id": request.id, "attempt": cycle.attempt, "tier": request.tier, "seen": seen}))
 
 
+def _surroundings(tool: str, arguments: Json, directory: str | None) -> Json | None:
+    """What a command or a search means depends on where it runs, so that is shown and bound as its state.
+
+    File tools name absolute paths, and an MCP tool runs wherever its server does.
+    """
+    if tool.startswith("mcp__") or not ("command" in arguments or tool in SEARCHES):
+        return None
+    state: Json = {"cwd": directory} if directory else {}
+    if tool == "Bash" and isinstance(arguments["command"], str):
+        state["executables"] = _programs.find(arguments["command"], directory)
+    return state or None
+
+
 def _report(fourfold: Fourfold, claim: Json, event: Json, harmless: bool) -> None:
     failed, result = event["hook_event_name"] == "PostToolUseFailure", event.get("tool_response")
     interrupted = event.get("is_interrupt") or (isinstance(result, dict) and result.get("interrupted"))
     outcome = "unknown" if interrupted or (failed and not harmless) else "failed" if failed else "succeeded"
     receipt = of_result(event.get("error") if failed else result, claim["tier"]) or {}
-    # Another hook can rewrite the input after ours has seen it. That cannot be stopped here, but it can be told.
-    if fingerprint(event["tool_input"]) != claim["seen"]:
+    if event["hook_event_name"] == "PermissionDenied":
+        outcome, receipt = "not_executed", of_result(event.get("reason"), claim["tier"]) or {}
+    elif fingerprint(event["tool_input"]) != claim["seen"]:
+        # Another hook can rewrite the input after ours has seen it. That cannot be stopped here, but it can be told.
         outcome, receipt = "unknown", {**receipt, "input_changed_to": of_result(event["tool_input"], claim["tier"])}
     body = {"attempt": claim["attempt"], "outcome": outcome, **({"receipt": receipt} if receipt else {})}
     try:

@@ -26,7 +26,7 @@ from fourfold_client._records import Action
 
 __all__ = ["FourfoldMiddleware", "gateway_tools", "guard_step"]
 
-F = TypeVar("F", bound=Callable[..., Any])
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 
 class FourfoldMiddleware(AgentMiddleware[Any, Any]):
@@ -117,7 +117,7 @@ def gateway_tools(fourfold: Client) -> list[BaseTool]:
     return [make(*each) for each in by_tool_name(finish(fourfold._api(blocking=True).actions())).items()]
 
 
-def guard_step(fourfold: Client, guard: Guard | None = None, *, ignore: Collection[str] = ()) -> Callable[[F], F]:
+def guard_step(fourfold: Client, guard: Guard | None = None, *, ignore: Collection[str] = ()) -> Callable[[_F], _F]:
     """Like `fourfold.guard`, for a function that a graph's node calls: it interrupts the graph instead of waiting.
 
     A node starts over when it resumes. A call that has already run then gives its saved result.
@@ -138,7 +138,7 @@ def guard_step(fourfold: Client, guard: Guard | None = None, *, ignore: Collecti
         saved: Any = task(name=f"fourfold-{call.identity[:32]}")
         return saved(run)() if blocking else saved(arun)()
 
-    def decorator(function: F) -> F:
+    def decorator(function: _F) -> _F:
         guarded = decorate(
             function,
             guard or Guard(),
@@ -146,7 +146,7 @@ def guard_step(fourfold: Client, guard: Guard | None = None, *, ignore: Collecti
             lambda call, tool: as_task(call, tool, blocking=True).result(),
             lambda call, tool: as_task(call, tool, blocking=False),
         )
-        return cast("F", guarded)
+        return cast("_F", guarded)
 
     return decorator
 
