@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 MAX_FIELDS = 200
+_WORDLESS = frozenset({int, float, bool, type(None)})
 
 Path = tuple[str | int, ...]  # A number is a place in a list, counted from 1.
 
@@ -34,9 +35,9 @@ def strings(value: Any, *, keys: bool = True) -> list[str]:
         if isinstance(item, str):
             found.append(item)
         elif isinstance(item, list):
-            pending += item
+            pending += [one for one in item if type(one) not in _WORDLESS]
         elif isinstance(item, dict):
-            pending += item.values()
+            pending += [one for one in item.values() if type(one) not in _WORDLESS]
             found += item if keys else ()
     return found
 

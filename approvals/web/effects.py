@@ -11,6 +11,7 @@ from approvals.domain.fields import MAX_FIELDS, Field, fields
 from approvals.domain.undo import PerRecord, new_value
 from approvals.web.content import Content
 from policies.engine.records import MISSING
+from policies.engine.sensitive import MASK
 
 SAMPLE = 5
 
@@ -20,6 +21,7 @@ class Row:
     """One of many records."""
 
     label: str
+    name: str  # What people call it, if the record says.
     edits: Sequence[Edit]
     others: Sequence[Field]
 
@@ -34,6 +36,11 @@ class Effect:
     sample: Sequence[Row]  # and the first few.
     arguments: Sequence[Field]  # Those that the email or the command does not show.
 
+    @property
+    def is_operation(self) -> bool:
+        """Whether there is nothing better to put first than what the gateway runs, if it runs this."""
+        return not (self.email or self.command or self.diff or self.sample)
+
 
 def effect_of(content: Content, first: Sequence[str] = ()) -> Effect:
     """`first` names the arguments that the policy wants read first."""
@@ -41,7 +48,9 @@ def effect_of(content: Content, first: Sequence[str] = ()) -> Effect:
     email, command = as_email(arguments), as_command(arguments, content.state, content.story["evidence"])
     shown = {*(email.shown if email else ()), *(command.shown if command else ())}
     ordered = {name: arguments[name] for name in first if name in arguments} | arguments
-    rest = fields({name: value for name, value in ordered.items() if name not in shown})
+    for name in shown:
+        del ordered[name]
+    rest = fields(ordered)
     if count > 1:
         return Effect(email, command, None, count, shared_values(content), rows(content, range(SAMPLE)), rest)
     changes = [replace(change, value=_known(new_value(change, 0))) for change in content.changes]
@@ -64,8 +73,13 @@ def rows(content: Content, positions: range) -> list[Row]:
             else Edit(change.path, current(record, change.path), Absent.AS_ABOVE)
             for change in changes
         ]
-        found.append(Row(label, edits, untouched(record, changes)))
+        found.append(Row(label, _name(record), edits, untouched(record, changes)))
     return found
+
+
+def _name(record: Any) -> str:
+    names = map(record.get, ("name", "title", "subject")) if isinstance(record, dict) else ()
+    return next((name for name in names if isinstance(name, str) and name not in ("", MASK) and len(name) <= 80), "")
 
 
 def _known(value: Any) -> Any:

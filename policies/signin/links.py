@@ -16,7 +16,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from audit.actors import Actor
+from audit.actors import FOURFOLD, Actor
 from audit.events import Kind
 from audit.recorder import record
 from fourfold.base.errors import Refusal
@@ -77,6 +77,9 @@ def send_reset_links(name_or_email: str, language: str) -> None:
             if person.password_links.filter(created_at__gt=timezone.now() - BETWEEN_RESETS).exists():
                 continue
             link = _issue(person, RESET_LASTS)
+            # Anybody can ask for one, so the person is its subject and not its actor.
+            content = {"person": person.username, "expires_at": link.expires_at}
+            record(Kind.PERSON_RESET_REQUESTED, FOURFOLD, subject=f"person:{person.pk}", content=content)
         _mail(link, "reset", language)
 
 

@@ -26,22 +26,24 @@ ADDRESSES = 5  # A name is locked everywhere after this many addresses' worth of
 
 
 def attempt(name: str, address: str, check: Callable[[], Person | None]) -> Person | None:
-    """Run `check` unless the name is locked out. It is counted first, so guesses made at once gain nothing."""
-    name_hash = _hash(name)
+    """What `check` finds, unless the name is locked out.
+
+    The check is slow, so it runs outside the lock. Its answer is given only once it has been counted under the lock,
+    so guesses made at once learn no more than guesses made in turn.
+    """
+    _attempts_left(name, address)
+    person, name_hash = check(), _hash(name)
+    Attempt.objects.filter(at__lte=_window_start()).delete()
     with transaction.atomic():
         locks.acquire([locks.Lock(locks.Scope.JOB, f"sign-in:{name_hash}")])
-        addresses = list(_recent(name).values_list("address", flat=True))
-        if (left := _left(addresses, address)) <= 0:
-            raise _locked_out()
+        left = _attempts_left(name, address)
+        if person:
+            Attempt.objects.filter(name_hash=name_hash, address=address).delete()
+            return person
         Attempt.objects.create(name_hash=name_hash, address=address, at=timezone.now())
-    Attempt.objects.filter(at__lte=_window_start()).delete()
-    if person := check():
-        Attempt.objects.filter(name_hash=name_hash, address=address).delete()
-        return person
-    if left > 1:
-        return None
-    if locked := Person.objects.named(name).first():
-        with transaction.atomic():
+        if left > 1:
+            return None
+        if locked := Person.objects.named(name).first():
             content = {"person": locked.username, "address": address, "minutes": settings.LOCKOUT_MINUTES}
             record(Kind.PERSON_LOCKED_OUT, FOURFOLD, subject=f"person:{locked.pk}", content=content)
     raise _locked_out()
@@ -63,6 +65,13 @@ def unlock(person: Person, *, actor: Actor) -> None:
 def forget(name: str) -> None:
     """For an erasure: the attempts hold addresses."""
     Attempt.objects.filter(name_hash=_hash(name)).delete()
+
+
+def _attempts_left(name: str, address: str) -> int:
+    """At least one, or a refusal."""
+    if (left := _left(list(_recent(name).values_list("address", flat=True)), address)) <= 0:
+        raise _locked_out()
+    return left
 
 
 def _left(addresses: list[str], address: str) -> int:

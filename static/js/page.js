@@ -6,7 +6,7 @@ const timeZone = document.documentElement.dataset.zone || undefined; // Their ow
 const exact = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long", timeZone });
 const brief = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short", timeZone });
 const relative = new Intl.RelativeTimeFormat(locale);
-const UNITS = [["day", 86400, 2], ["hour", 3600, 2], ["minute", 60, 1], ["second", 1, 0]];
+const UNITS = [["day", 86400, 2], ["hour", 3600, 1.5], ["minute", 60, 1], ["second", 1, 0]];
 const SOON_SECONDS = 600;
 
 function draw() {
@@ -17,7 +17,8 @@ function draw() {
     if (format === "relative") {
       const seconds = (moment - Date.now()) / 1000;
       const [unit, size] = UNITS.find(([, length, least]) => Math.abs(seconds) >= length * least);
-      text = relative.format(Math.trunc(seconds / size), unit);
+      // The last minutes are never overstated.
+      text = relative.format((size > 60 ? Math.round : Math.trunc)(seconds / size), unit);
       element.classList.toggle("soon", seconds < SOON_SECONDS);
     }
     element.title ||= exact.format(moment);

@@ -104,6 +104,8 @@ def test_the_answer_is_the_same_for_anybody_and_a_mailbox_cannot_be_flooded(ana,
     services.create_person("no password", actor=OPERATOR, email="sso@example.com")
     assert all("on its way" in ask(name).text for name in ("ana", "ana", "nobody", "sso@example.com"))
     assert [message["To"] for message in inbox] == ["ana@example.com"]
+    assert kinds("person.reset") == ["person.reset_requested"]
+    assert link_in(inbox[0]).partition("=")[2] not in whole_trail()
 
 
 def test_a_reset_does_not_get_past_a_second_factor(ana, inbox, client):

@@ -3,6 +3,7 @@ from django.contrib.auth import get_user
 from django.test import Client
 from django.utils import timezone
 
+from fourfold.base.errors import Refusal
 from policies import services
 from policies.models import Attempt
 from policies.signin import lockout
@@ -110,10 +111,24 @@ def test_an_administrator_can_clear_a_lockout(client, ana):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_guesses_made_at_once_get_no_more_checks_than_the_limit():
-    checked = []
-    race(*[lambda: lockout.attempt("ana", "192.0.2.1", lambda: checked.append(1))] * 12)
-    assert len(checked) == 5
+def test_guesses_made_at_once_get_no_more_answers_than_the_limit():
+    answers = race(*[lambda: lockout.attempt("ana", "192.0.2.1", lambda: None)] * 12)
+    assert answers.count(None) == 4
+    assert Attempt.objects.count() == 5
+    assert kinds("person.locked") == ["person.locked_out"]
+
+
+def test_a_right_guess_is_refused_if_others_lock_the_name_while_it_is_checked(ana):
+    with pytest.raises(Refusal, match="Too many"):
+        lockout.attempt("ana", "127.0.0.1", lambda: guess(5) and ana)
+
+
+def test_there_is_no_lockout_without_its_event(ana, monkeypatch):
+    guess(4)
+    monkeypatch.setattr(lockout, "record", lambda *args, **kwargs: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        guess(1)
+    assert not lockout.is_locked_out(ana)
 
 
 def test_only_the_right_password_makes_a_session_fresh_again(client, wait):

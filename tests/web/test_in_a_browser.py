@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from playwright.sync_api import expect
 
@@ -214,6 +216,25 @@ def test_a_decision_that_does_not_get_through_is_said_not_to_have(desk, open_as)
     press(page, "Approve:")
     expect(page.locator("#offline")).to_be_visible()
     says(page, "Your decision")
+
+
+def test_a_deadline_is_told_in_the_nearest_whole_hours_from_ninety_minutes(desk, open_as):
+    request = desk.propose()
+    page = open_as(desk.sam, "/")
+    for minutes, told in ((89.5, "in 89 minutes"), (91, "in 2 hours"), (179, "in 3 hours")):
+        page.clock.set_fixed_time(request.due_at - timedelta(minutes=minutes))
+        expect(page.locator(".row-time time")).to_have_text(told)
+
+
+def test_a_phone_shows_that_a_request_needs_two_people(desk, open_as):
+    desk.order("W1", total=5000)
+    page = open_as(desk.sam, "/", viewport=PHONE)
+    expect(page.get_by_text("Independent review")).to_be_visible()
+    assert fits(page)
+
+
+def test_a_searchable_list_in_admin_is_accessible(desk, open_as, assert_accessible):
+    assert_accessible(open_as(desk.root, "/admin/policies/person/"))
 
 
 def test_times_are_in_the_readers_zone(desk, open_as):

@@ -89,6 +89,13 @@ def test_all_of_many_records_can_be_reached(desk, sam):
     assert re.findall(r"ticket/(\d+) status Before open → After closed", pages) == IDS
 
 
+def test_one_of_many_records_is_called_by_its_name_if_it_has_a_short_one(desk, sam):
+    state = [{"id": "1", "title": "No invoice"}, {"id": "2", "name": "x" * 81}]
+    page = read(sam, desk.propose("many", arguments={"ids": ["1", "2"]}, state=state))
+    assert "No invoice ticket/1" in page
+    assert "x ticket/2" not in page
+
+
 def test_a_state_with_fewer_records_than_targets_cannot_make_a_change_look_small(desk, sam):
     assert "This touches 60 targets" in read(sam, desk.propose("many", state={"status": "open"}))
     assert "This touches" not in read(sam, desk.propose("many"))

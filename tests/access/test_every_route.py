@@ -1,0 +1,64 @@
+from collections import defaultdict
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import pytest
+from django.contrib import messages
+from django.db import transaction
+from django.urls import URLResolver, get_resolver, resolve
+
+from audit.models import Event
+from tests.access.matrix import EVERYBODY, MATRIX
+from tests.access.scene import Scene
+from tests.gateway import servers
+
+CLOSED = "closed"
+DOORS = ("/accounts/login/", "/admin/login/")
+
+
+@pytest.fixture
+def scene(transactional_db, tmp_path, monkeypatch):
+    with servers.database("sqlite", tmp_path) as database:
+        database.reset()
+        monkeypatch.setenv("FOURFOLD_CONNECTION_CRM", database.url)
+        yield Scene()
+
+
+def routes(patterns, prefix=""):
+    for entry in patterns:
+        route = prefix + str(entry.pattern).removeprefix("^")
+        yield from routes(entry.url_patterns, route) if isinstance(entry, URLResolver) else [route]
+
+
+def visit(scene, kind, row):
+    """The status that this kind of user gets, or CLOSED if they are turned away and nothing is recorded."""
+    client, path = scene.client(kind), row.path.format_map(scene.names)
+    body = {name: one.format_map(scene.names) if one else one for name, one in (row.body or {}).items()}
+    encoding = {"content_type": "application/json"} if path.startswith("/api/") else {}
+    with transaction.atomic():
+        events = Event.objects.count()
+        answer = client.get(path) if row.method == "GET" else client.post(path, body, **encoding)
+        recorded = Event.objects.count() > events
+        transaction.set_rollback(True)
+    turned_away = (
+        answer.status_code in (401, 403, 404)
+        or urlsplit(answer.get("Location", "")).path in DOORS
+        or any(message.level == messages.ERROR for message in messages.get_messages(answer.wsgi_request))
+    )
+    return CLOSED if turned_away and not recorded else answer.status_code
+
+
+def test_every_route_has_a_row():
+    names = defaultdict(uuid4, cover=1, hold=1, person=1, reviewers_passkey=1)
+    paths = (urlsplit(row.path.format_map(names)).path for rows in MATRIX.values() for row in rows)
+    assert {resolve(path).route for path in paths} == set(routes(get_resolver().url_patterns))
+
+
+def test_each_route_opens_for_the_right_users_and_no_others(scene):
+    wrong = []
+    for row in (row for rows in MATRIX.values() for row in rows):
+        for kind in sorted(EVERYBODY):
+            expected = row.status if kind in row.allowed else CLOSED
+            if (found := visit(scene, kind, row)) != expected:
+                wrong.append(f"{row.method} {row.path} as {kind}: {found}, not {expected}")
+    assert not wrong, "\n".join(wrong)
