@@ -4,7 +4,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from approvals.domain.lifecycle import UNCLAIMED, Status
+from approvals.domain.lifecycle import OPEN, UNCLAIMED, Status
 from approvals.models import Request
 from approvals.services.clock import apply_clock
 from approvals.services.locking import locked
@@ -26,23 +26,26 @@ def settle(request: Request, caller: Caller | None = None) -> Request:
 
 def settle_due() -> int:
     """Settle every request that is due, and count them. Any number of sweeps may run at once."""
-    now = timezone.now()
     settled = 0
     # In this order: a version that is no longer active when the second query runs will never be active again.
     in_use = set(Request.objects.filter(due_at__isnull=False).values_list("agent", "policy_version").distinct())
     active = dict(Agent.objects.values_list("pk", "policy__active"))
     for agent_id, version_id in in_use - active.items():
         settled += _sweep(Q(agent=agent_id, policy_version=version_id, due_at__isnull=False), active[agent_id])
-    settled += _sweep(Q(due_at__lte=now))
-    for pk in list(Request.objects.filter(status=Status.EXECUTING, due_at__lte=now).values_list("pk", flat=True)):
+    return settled + settle_overdue()
+
+
+def settle_overdue() -> int:
+    """Those past a deadline. With beat stopped, an escalation or an overdue receipt would be in nobody's queue."""
+    now = timezone.now()
+    overdue = Request.objects.filter(status__in=OPEN, due_at__lte=now)
+    if not overdue.exists():
+        return 0
+    settled = _sweep(Q(due_at__lte=now))
+    for pk in list(overdue.filter(status=Status.EXECUTING).values_list("pk", flat=True)):
         settle(Request.objects.get(pk=pk))
         settled += 1
     return settled
-
-
-def settle_waiting() -> int:
-    """Before a queue is shown: with beat stopped, a request that is due to be escalated would be in nobody's."""
-    return _sweep(Q(status=Status.WAITING, due_at__lte=timezone.now()))
 
 
 def _is_superseded(request: Request, caller: Caller | None) -> bool:

@@ -17,6 +17,7 @@ from policies.standing import Standing
 _LISTED = (
     *("created_at", "action", "summary", "target", "target_count", "requester_name", "tier", "risk", "status"),
     *("due_at", "ended_at", "escalated_at", "erased_at", "undoes", "agent__name", "policy_version__hash"),
+    "agent__policy__active",
 )
 TO_DO = ("decide", "attention")
 
@@ -37,7 +38,7 @@ def requests_in(view: str, standing: Standing, now: datetime) -> QuerySet[Reques
 
 def as_rows(requests: QuerySet[Request]) -> QuerySet[Request]:
     """With all that a row shows, and no payload."""
-    return requests.select_related("agent", "policy_version").only(*_LISTED)
+    return requests.select_related("agent__policy", "policy_version").only(*_LISTED)
 
 
 def narrowed(requests: QuerySet[Request], filters: Mapping[str, Any]) -> QuerySet[Request]:

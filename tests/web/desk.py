@@ -50,6 +50,7 @@ actions:
   - {id: access.grant, tier: single_approval, approver_roles: [support_lead], fresh_auth_minutes: 5}
   - {id: notes.add, tier: requester_confirmation}
   - {id: anything, tier: single_approval, approver_roles: [support_lead]}
+  - {id: escalating, tier: single_approval, approver_roles: [support_lead], on_timeout: escalate}
   - {id: urgent, tier: single_approval, approver_roles: [support_lead], expires_in_minutes: 5}
 """
 PEOPLE = {

@@ -6,6 +6,9 @@ import pytest
 import time_machine
 
 from approvals.web.views import queue
+from audit.actors import FOURFOLD
+from policies import services as directory
+from tests.web.desk import POLICY
 
 
 def listed(client, query=""):
@@ -75,8 +78,34 @@ def test_a_row_pushed_off_the_page_is_not_reported_gone(desk, sam, monkeypatch):
 def test_with_no_sweep_an_overdue_request_leaves_the_queue_and_reads_as_expired(desk, sam):
     request = desk.propose()
     with time_machine.travel(request.expires_at + timedelta(seconds=1)):
+        assert listed(sam, "?view=all&status=expired") == [request.id]
         assert listed(sam) == []
-        assert ">Expired</span>" in sam.get("/?view=all").text
+
+
+def test_with_no_sweep_an_escalation_reaches_both_queues(desk, sam, visitor):
+    first, dan = desk.propose("escalating"), visitor(desk.dan)
+    assert listed(dan) == []
+    with time_machine.travel(first.expires_at + timedelta(seconds=1)):
+        assert listed(dan) == listed(sam) == [first.id]
+
+
+def test_with_no_sweep_an_escalation_is_the_next_request(desk, sam):
+    request = desk.propose("escalating")
+    with time_machine.travel(request.expires_at + timedelta(seconds=1)):
+        assert sam.get("/requests/next/")["Location"] == request.get_absolute_url()
+
+
+def test_with_no_sweep_an_overdue_receipt_needs_its_owners_attention(desk, visitor):
+    request = desk.claim(desk.decide(desk.propose()))
+    with time_machine.travel(request.due_at + timedelta(seconds=1)):
+        assert listed(visitor(desk.olga), "?view=attention") == [request.id]
+
+
+def test_with_no_sweep_a_request_of_a_replaced_policy_reads_as_invalidated(desk, sam):
+    desk.propose()
+    directory.load_policy(POLICY.replace("version: 1", "version: 2"), FOURFOLD)
+    assert listed(sam) == []
+    assert ">Invalidated</span>" in sam.get("/?view=all").text
 
 
 @pytest.mark.parametrize("view", ["decide", "all"])
@@ -84,6 +113,6 @@ def test_fifty_requests_take_as_many_queries_as_one(desk, sam, view, django_asse
     for more in (1, 49):
         for number in range(more):
             desk.order(f"W{more}-{number}")
-        with django_assert_num_queries(6) as queries:
+        with django_assert_num_queries(7) as queries:
             sam.get(f"/?view={view}")
     assert not [query for query in queries if "payload_text" in query["sql"]]

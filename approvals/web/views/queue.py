@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from approvals import selectors, services
+from approvals.domain.lifecycle import UNCLAIMED
 from approvals.web import queues, visits
 from approvals.web.forms import QueueForm
 from policies.standing import Standing
@@ -24,12 +25,13 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
     form = QueueForm(http.GET)
     if not form.is_valid():
         return render(http, "approvals/queue.html", {"form": form, "view": "decide"}, status=400)
+    services.settle_overdue()
     filters, now = form.cleaned_data, timezone.now()
     view, number = filters["view"] or "decide", filters["page"] or 1
     matching = queues.narrowed(queues.requests_in(view, standing, now), filters)
     rows = list(queues.as_rows(matching)[(number - 1) * PAGE : number * PAGE + 1])
     for row in rows:
-        if row.due_at and row.due_at <= now:
+        if row.status in UNCLAIMED and row.policy_version_id != row.agent.policy.active_id:
             row.status = services.settle(row).status
     total, by_role = queues.counts(standing, now)
     context: dict[str, Any] = {
@@ -55,6 +57,7 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
 @visits.signed_in
 def next_request(http: HttpRequest, standing: Standing) -> HttpResponse:
     """The request with the earliest deadline, or the queue when there is none."""
+    services.settle_overdue()
     waiting = selectors.decidable(standing, timezone.now()).values_list("pk", flat=True)
     return redirect("request", first) if (first := waiting.first()) else redirect("queue")
 
