@@ -64,6 +64,8 @@ class Kind(models.TextChoices):
     KEY_REVOKED = "key.revoked", _("Key revoked")
 
     NOTIFICATION_SETTINGS_CHANGED = "notification.settings_changed", _("Notification settings changed")
+    NOTIFICATION_RETRIED = "notification.retried", _("Failed notifications tried again")
+    NOTIFICATION_DISMISSED = "notification.dismissed", _("Failed notifications dismissed")
 
     EXPORT_CREATED = "export.created", _("Evidence exported")
     EXPORT_DOWNLOADED = "export.downloaded", _("Export downloaded")

@@ -136,8 +136,10 @@ class DeliveryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     @admin.action(description=_("Try the failed ones again"))
     def retry(self, request: HttpRequest, rows: QuerySet[Delivery]) -> None:
-        self.message_user(request, _("Deliveries that will be tried again: %(n)d.") % {"n": services.retry(rows)})
+        count = services.retry(rows, actor=actor(request))
+        self.message_user(request, _("Deliveries that will be tried again: %(n)d.") % {"n": count})
 
     @admin.action(description=_("Dismiss the failed ones"))
     def dismiss(self, request: HttpRequest, rows: QuerySet[Delivery]) -> None:
-        self.message_user(request, _("Deliveries dismissed: %(n)d.") % {"n": services.dismiss(rows)})
+        count = services.dismiss(rows, actor=actor(request))
+        self.message_user(request, _("Deliveries dismissed: %(n)d.") % {"n": count})

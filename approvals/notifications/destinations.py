@@ -9,6 +9,8 @@ from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from approvals.notifications.models import OF_CHANNELS, Channel
+from approvals.notifications.transports import chat
+from fourfold.base.errors import Refusal
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,13 @@ def destinations() -> dict[str, Destination]:
     if settings.WEBHOOK_URL:
         found["FOURFOLD_WEBHOOK_URL"] = Destination(Channel.Kind.WEBHOOK, settings.WEBHOOK_URL, settings.WEBHOOK_SECRET)
     return found
+
+
+def check_environment() -> None:
+    """The settings cannot: only apprise knows a chat address, and it is too slow to load for every command."""
+    if settings.CHAT_URL and not chat.is_address(settings.CHAT_URL):
+        problem = "FOURFOLD_CHAT_URL must be the address of one chat service that apprise knows, like slack://A/B/C."
+        raise Refusal("invalid_address", problem, status=400)
 
 
 def encrypt(secret: str) -> str:

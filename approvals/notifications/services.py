@@ -1,6 +1,6 @@
 """Every change that a person makes to notifications. An event says that an address changed, and never what to."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django.db import transaction
@@ -74,13 +74,24 @@ def send_test(channel: Channel) -> None:
     Delivery.objects.create(route=channel.route, occasion=Occasion.TEST, created_at=now, due_at=now)
 
 
-def retry(deliveries: QuerySet[Delivery]) -> int:
-    failed = deliveries.filter(state=Delivery.State.FAILED)
-    return failed.update(state=Delivery.State.QUEUED, attempts=0, due_at=timezone.now())
+def retry(deliveries: QuerySet[Delivery], *, actor: Actor) -> int:
+    afresh = {"state": Delivery.State.QUEUED, "attempts": 0, "due_at": timezone.now()}
+    return _clear(deliveries, lambda failed: failed.update(**afresh), Kind.NOTIFICATION_RETRIED, actor)
 
 
-def dismiss(deliveries: QuerySet[Delivery]) -> int:
-    return deliveries.filter(state=Delivery.State.FAILED).delete()[0]
+def dismiss(deliveries: QuerySet[Delivery], *, actor: Actor) -> int:
+    return _clear(deliveries, lambda failed: failed.delete()[0], Kind.NOTIFICATION_DISMISSED, actor)
+
+
+@transaction.atomic
+def _clear(deliveries: QuerySet[Delivery], how: Callable[[QuerySet[Delivery]], int], kind: Kind, actor: Actor) -> int:
+    """Of the failed ones among them, with one event for each route and occasion."""
+    failed, total = deliveries.filter(state=Delivery.State.FAILED), 0
+    for route, occasion in failed.order_by("route", "occasion").values_list("route", "occasion").distinct():
+        if count := how(failed.filter(route=route, occasion=occasion)):
+            record(kind, actor, subject=route, content={"occasion": occasion, "deliveries": count})
+            total += count
+    return total
 
 
 def _check_address(kind: str, address: str) -> None:

@@ -14,6 +14,7 @@ from django.core import checks, mail
 from django.db import Error, connection
 from kombu.exceptions import OperationalError as BrokerError
 
+from approvals.notifications import destinations
 from approvals.notifications.sending import failed_count
 from audit import sealing, vault
 from audit.findings import BrokenTrail
@@ -88,6 +89,7 @@ def _settings() -> Iterator[Result]:
         for message in checks.run_checks(include_deployment_checks=settings.HTTPS):
             if not message.is_silenced():
                 yield Result(Level.FAILED if message.is_serious() else Level.WARNING, message.msg, message.hint or "")
+    destinations.check_environment()
 
 
 def _data_folder() -> Iterator[Result]:

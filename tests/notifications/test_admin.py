@@ -5,6 +5,7 @@ from standardwebhooks import Webhook
 
 from approvals.notifications import sending
 from approvals.notifications.models import Channel, Delivery
+from audit import selectors as trail
 from audit.events import Kind
 from audit.models import Content, Event
 from tests.notifications.conftest import TOKEN, add_channel, run
@@ -77,8 +78,11 @@ def test_deleting_a_channel_is_audited_and_drops_its_deliveries(root, receiver):
     assert (Channel.objects.count(), Delivery.objects.count(), changes()) == (0, 0, 2)
 
 
-@pytest.mark.parametrize(("action", "left"), [("retry", ["sent"]), ("dismiss", [])])
-def test_an_administrator_sees_a_failure_and_can_clear_it(root, receiver, action, left):
+@pytest.mark.parametrize(
+    ("action", "left", "kind"),
+    [("retry", ["sent"], Kind.NOTIFICATION_RETRIED), ("dismiss", [], Kind.NOTIFICATION_DISMISSED)],
+)
+def test_an_administrator_sees_a_failure_and_clears_it_on_the_record(root, receiver, action, left, kind):
     channel, _ = add_channel("webhook", receiver.url)
     receiver.status = 503
     act(root, CHANNELS, "send_test", channel)
@@ -88,9 +92,14 @@ def test_an_administrator_sees_a_failure_and_can_clear_it(root, receiver, action
     assert ">503<" in page
     assert root.get(f"{DELIVERIES}{Delivery.objects.get().pk}/change/").status_code == 200
     receiver.status = 200
-    act(root, DELIVERIES, action, Delivery.objects.get())
+    delivery = Delivery.objects.get()
+    for _ in range(2):  # The second finds nothing that has failed, and records nothing.
+        act(root, DELIVERIES, action, delivery)
     run()
     assert ([one.state for one in Delivery.objects.all()], sending.failed_count()) == (left, 0)
+    (event,) = trail.read(Event.objects.filter(kind=kind))
+    assert (event.actor.name, event.subject) == ("root", channel.route)
+    assert (event.content["occasion"], event.content["deliveries"]) == ("test", 1)
 
 
 def test_nobody_but_an_administrator_sets_a_channel(world, receiver):

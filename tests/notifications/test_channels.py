@@ -1,5 +1,6 @@
 import logging
 import threading
+from itertools import takewhile
 
 import pytest
 from django.db import connections
@@ -8,6 +9,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from approvals.notifications import collecting, sending, tasks, transports
 from approvals.notifications.models import Delivery
 from approvals.notifications.transports import webhook
+from fourfold.base.errors import Refusal
+from fourfold.management.commands import serve
+from fourfold.monitoring import doctor
 from tests.notifications.conftest import TOKEN, add_channel, run
 
 
@@ -32,6 +36,16 @@ def test_the_environment_can_set_a_channel_of_each_kind(world, new_receiver, set
     run()
     assert request.url in room.calls[0].json["message"]
     assert Webhook(settings.WEBHOOK_SECRET).verify(hook.calls[0].body, hook.calls[0].headers)
+
+
+@pytest.mark.parametrize("address", [f"slak://{TOKEN}", "slack://", "json://localhost/a json://localhost/b"])
+def test_a_malformed_chat_address_stops_the_server_and_fails_the_doctor(db, settings, address):
+    settings.CHAT_URL = address
+    with pytest.raises(Refusal, match="FOURFOLD_CHAT_URL must be") as refused:
+        serve.Command().handle()
+    assert TOKEN not in str(refused.value)
+    found = [result for _, result in takewhile(lambda check: check[0] == "settings", doctor.examine())]
+    assert found[-1] == doctor.Result(doctor.Level.FAILED, str(refused.value))
 
 
 def test_a_webhook_gets_every_request_of_a_burst_in_parts(world, receiver, monkeypatch):

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core.management.base import CommandParser
 
+from approvals.notifications import destinations
 from fourfold.base import storage
 from fourfold.base.commands import FourfoldCommand
 from fourfold.celery import QUEUES, app
@@ -29,6 +30,7 @@ class Command(FourfoldCommand):
         parser.add_argument("--only", choices=PARTS, action="append", help="run just this part; may be repeated")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        destinations.check_environment()
         only = options["only"] or PARTS
         listener = web.listen(options["host"], options["port"]) if "web" in only else None
         if listener and not environment.text("FOURFOLD_BASE_URL"):
