@@ -15,7 +15,7 @@ from benchmarks.faults.unguarded import GUARDS
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.faults", description=__doc__)
     parser.add_argument("--requests", type=int, default=10_000, metavar="N")
-    parser.add_argument("--faults", type=int, default=100, metavar="M")
+    parser.add_argument("--faults", type=int, default=135, metavar="M")
     parser.add_argument("--seed", type=int, default=Plan.seed, metavar="S")
     parser.add_argument("--agents", type=int, default=Plan.agents, metavar="N", help="requests in flight at once")
     parser.add_argument(

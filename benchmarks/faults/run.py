@@ -64,9 +64,10 @@ def run(plan: Plan) -> Result:
             stack.callback(shutil.copytree, server.folder, plan.keep, dirs_exist_ok=True)
         wire = _start(plan, server, database)
         lap("starting")
-        asyncio.run(_drive(plan, wire, Faults(server, database, broker, plan.seed), result.faults))
-        lap("driving")
-        stored = _come_to_rest(server, plan.rest_limit)
+        with closing(Faults(server, database, broker, plan.seed)) as faults:
+            asyncio.run(_drive(plan, wire, faults, result.faults))
+            lap("driving")
+            stored = _come_to_rest(server, plan.rest_limit)
         server.stop()
         lap("coming to rest")
         exported, commands = _export(server)

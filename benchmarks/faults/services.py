@@ -22,6 +22,7 @@ def postgresql_programs() -> Path | None:
 
 class Service:
     url: str
+    quit: signal.Signals  # Ends it at once.
 
     def __init__(self, log: Path, command: list[Any], **options: Any) -> None:
         self._log, self._command, self._options = log, list(map(str, command)), options
@@ -35,7 +36,7 @@ class Service:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop(signal.SIGQUIT)
+        self._stop(self.quit)
 
     def restart(self, number: signal.Signals) -> None:
         self._stop(number)
@@ -68,6 +69,8 @@ class Service:
 class PostgreSQL(Service):
     """With fsync on, unless `settings` say otherwise."""
 
+    quit = signal.SIGQUIT
+
     def __init__(self, folder: Path, *settings: str) -> None:
         programs, data, port = postgresql_programs(), folder / "postgresql", free_port()
         if programs is None:
@@ -90,6 +93,8 @@ class PostgreSQL(Service):
 
 class Redis(Service):
     """It saves nothing, so it always comes back empty."""
+
+    quit = signal.SIGKILL  # It has no handler for SIGQUIT, which a shell's background job ignores.
 
     def __init__(self, folder: Path) -> None:
         port = free_port()

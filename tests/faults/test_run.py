@@ -27,12 +27,12 @@ def run_plan():
 
 @pytest.fixture(scope="module")
 def result(run_plan):
-    return run_plan(requests=160, faults=7)
+    return run_plan(requests=160, faults=9)
 
 
 def test_nothing_is_lost_repeated_or_stuck_under_every_kind_of_fault(result):
     assert check(result.evidence) == []
-    assert len(result.faults) == 7
+    assert len(result.faults) == 9
     assert any(entry["what"] == "repeated" for entry in result.evidence.journal)
     assert {"executed", "rejected", "expired", "needs_attention"} <= set(result.evidence.stored.values())
 
