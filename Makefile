@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no
 # Modules are compiled as they are first used, which is quicker than all at once, if the result is kept.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo install install-test test lint format clean
+.PHONY: help demo install install-test test lint format messages clean
 
 help:
 	@echo "make demo      serve sample people, policies and an agent (PORT=$(PORT))"
@@ -17,6 +17,7 @@ help:
 	@echo "make test      run the tests (ARGS=tests/api for some); DATABASE_URL and REDIS_URL are used if set"
 	@echo "make lint      ruff, mypy and import-linter"
 	@echo "make format    let ruff fix what it can"
+	@echo "make messages  bring the catalogues in locale/ up to date with the source, and compile them; needs gettext"
 	@echo "make clean     remove .venv and caches"
 
 demo: install
@@ -38,6 +39,17 @@ lint: install-test
 format: install-test
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+# A reworded message comes out empty, not as a guess. Without the date, the same source gives the same files.
+messages: install
+	$(BIN)/python manage.py makemessages --all --add-location file --extension html,txt,py \
+		$(addprefix --ignore=,benchmarks build client deploy dist docs examples requirements static tests)
+	@set -e; for po in locale/*/LC_MESSAGES/django.po; do \
+		grep -v '^"POT-Creation-Date:' $$po \
+			| msgattrib --no-obsolete --clear-fuzzy --empty --clear-previous --width 120 --output-file $$po.new; \
+		mv $$po.new $$po; \
+		msgfmt --check-format --statistics --output-file $${po%.po}.mo $$po; \
+	done
 
 clean:
 	rm -rf .venv .*_cache .hypothesis build dist
