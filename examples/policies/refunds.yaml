@@ -13,18 +13,19 @@ actions:
     effect: write
     external_effect: The money goes back to the customer's payment method.
     credential: payments-refunder
-    summary: '"Refund " + string(args.amount) + " on order " + args.order'
+    summary: '"Refund %.2f on order %s".format([args.amount, args.order])'
     arguments:
       type: object
       required: [order, amount]
       additionalProperties: false
       properties:
         order: {type: string}
-        amount: {type: number, exclusiveMinimum: 0}
+        amount: {type: number, exclusiveMinimum: 0, multipleOf: 0.01}
         reason: {type: string}
     target: '"order/" + args.order'
     changes:
-      refunded: double(state.refunded) + double(args.amount)
+      # Rounded to cents, because in binary 0.1 + 0.2 is not 0.3.
+      refunded: math.round((double(state.refunded) + double(args.amount)) * 100.0) / 100.0
     evidence: [source_record, execution_receipt]
     limits:
       amount: {value: args.amount, max: 50, max_per_day: 500}
@@ -33,7 +34,7 @@ actions:
     on_timeout: escalate
     rules:
       - id: more-than-paid
-        when: double(state.refunded) + double(args.amount) > double(state.paid)
+        when: math.round((double(state.refunded) + double(args.amount)) * 100.0) / 100.0 > state.paid
         tier: deny
         reason: The refunds would come to more than was paid.
       - id: large

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from fourfold.base.messages import Message, gettext_noop
-from policies.engine.arguments import make_validator, schema_faults
+from policies.engine.arguments import ignored_keywords, make_validator, schema_faults
 from policies.engine.effects import DEFAULT_WORDING, wording_paths
 from policies.engine.expressions import Expression, combine, variables_read
 from policies.engine.model import Action, Inventory, Limits, OnTimeout, Review, Rule
@@ -22,7 +22,7 @@ def compile_action(section: Section, header: Section) -> Action:
     refuse_repeated_ids(section, "rules")
     schema = _arguments(section)
     changes = _changes(section.section("changes")) if "changes" in section.data else None
-    summary = section.expression("summary", "text")
+    summary, target = section.expression("summary", "text"), section.expression("target", "target")
     counted = (limits.records_per_run, limits.per_hour, limits.per_day, limits.max_amount_per_day)
     return Action(
         id=section.get("id", ""),
@@ -42,12 +42,13 @@ def compile_action(section: Section, header: Section) -> Action:
         rules=rules,
         limits=limits,
         validator=None if schema is None else make_validator(schema),
-        target=section.expression("target", "target"),
+        target=target,
         changes=changes,
         summary=summary,
         wording=wording_paths(section.get("wording", DEFAULT_WORDING)),
         sensitive_paths=tuple(_split(path) for path in section.names("sensitive")),
         conditions=combine([rule.when for rule in rules]),
+        target_read=variables_read([target]),
         rules_read=variables_read(rule.when for rule in rules),
         values_read=variables_read([*(changes or {}).values(), limits.amount, summary]),
         line=section.line,
@@ -138,4 +139,8 @@ def _arguments(section: Section) -> Any:
     faults = list(schema_faults(schema))
     for fault in faults:
         section.report(("arguments", *fault.path), fault.message, fault.nearest)
-    return None if faults else schema
+    if faults:
+        return None
+    for doubt in ignored_keywords(schema):
+        section.doubt(("arguments", *doubt.path), doubt.message, doubt.nearest)
+    return schema

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from fractions import Fraction
 from functools import cache, partial
 from typing import Any
 
@@ -25,7 +26,14 @@ from policies.engine.shape import Mismatch
 _FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "then", "else", "minContains", "maxContains"}
 _ALSO_KNOWN = {"$defs", "additionalItems", "definitions", "dependencies", "deprecated", "description", "title"}
+# These check nothing by themselves, and nobody expects them to.
+_PASSIVE = {
+    *("title", "description", "default", "example", "examples", "deprecated", "readOnly", "writeOnly", "discriminator"),
+    *("contentEncoding", "contentMediaType", "contentSchema", "definitions", "id"),
+    *("then", "else", "minContains", "maxContains", "exclusiveMinimum", "exclusiveMaximum"),
+}
 _SIMPLE = {"type", "enum", "minimum", "maximum", "minLength", "maxLength", "pattern", "format", "title", "description"}
+_PATTERNS = FormatChecker([])
 _NOWHERE: Registry[Any] = Registry()
 _MATCHES = compile_expression("args.text.matches(args.pattern)")
 
@@ -35,6 +43,13 @@ def _is_moment(value: object) -> bool:
     return not isinstance(value, str) or datetime.fromisoformat(value.upper()).tzinfo is not None
 
 
+@_PATTERNS.checks("regex", raises=re.error)
+def _is_pattern(pattern: object) -> bool:
+    if isinstance(pattern, str):
+        _search(pattern, "")
+    return True
+
+
 def make_validator(schema: Mapping[str, Any]) -> Validator:
     validator: Validator = _bounded(_dialect(schema))(schema, registry=_NOWHERE, format_checker=_FORMATS)
     return validator
@@ -42,7 +57,7 @@ def make_validator(schema: Mapping[str, Any]) -> Validator:
 
 def schema_faults(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
     dialect = _dialect(schema)
-    errors = list(dialect(dialect.META_SCHEMA, format_checker=FormatChecker(["regex"])).iter_errors(schema))
+    errors = list(dialect(dialect.META_SCHEMA, format_checker=_PATTERNS).iter_errors(schema))
     for error in errors:
         template = gettext_noop("This is not valid in a JSON Schema: %(detail)s.")
         detail = shorten(best_match([error]).message, 200)
@@ -50,6 +65,25 @@ def schema_faults(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
     if not errors:
         resource = Resource.from_contents(schema, default_specification=DRAFT202012)
         yield from _faults_within(resource, _NOWHERE.resolver_with_root(resource), dict(_places(schema, ())))
+
+
+def ignored_keywords(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
+    """What looks like a check, in a schema without faults, and is none."""
+    known, places = _dialect(schema).VALIDATORS.keys() | _PASSIVE, dict(_places(schema, ()))
+    resources = [Resource.from_contents(schema, default_specification=DRAFT202012)]
+    for resource in resources:
+        resources += resource.subresources()
+        part = resource.contents
+        for key, value in part.items() if isinstance(part, dict) else ():
+            at = (*places[id(part)], key)
+            if key not in known and not key.startswith(("$", "x-")):
+                template = gettext_noop("JSON Schema ignores “%(key)s”. Arguments are listed under “properties”.")
+                if len(at) > 1:
+                    template = gettext_noop("JSON Schema ignores “%(key)s”, so it checks nothing.")
+                yield Mismatch(at, Message(template, {"key": shorten(key)}), nearest(key, _SIMPLE, 0.6))
+            elif key == "format" and value not in _FORMATS.checkers and part.get("type") not in ("integer", "number"):
+                message = Message(gettext_noop("The format “%(name)s” is not checked."), {"name": shorten(value)})
+                yield Mismatch(at, message, nearest(value, _FORMATS.checkers, 0.7))
 
 
 def mismatch(validator: Validator, args: Mapping[str, Any], hidden: tuple[tuple[str, ...], ...]) -> Message | None:
@@ -91,9 +125,9 @@ def _dialect(schema: Mapping[str, Any]) -> Any:
 
 @cache
 def _bounded(dialect: Any) -> Any:
-    """The dialect, without the two checks whose time an agent's value could blow up."""
+    """The dialect, without the two checks whose time an agent's value could blow up, and with exact multiples."""
     properties = partial(_properties, dialect.VALIDATORS["properties"])
-    keywords = {"pattern": _pattern, "uniqueItems": _unique_items, "properties": properties}
+    keywords = {"pattern": _pattern, "uniqueItems": _unique_items, "multipleOf": _multiple, "properties": properties}
     return extend(dialect, keywords)  # type: ignore[no-untyped-call]
 
 
@@ -119,15 +153,22 @@ def _fits(validator: Any, schema: Any, value: Any) -> bool:
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    """CEL's RE2 takes linear time, and unlike Python's `$`, its own does not let a final newline through."""
-    if not isinstance(value, str):
-        return
-    try:
-        found = _MATCHES.holds(Scope({"args": {"text": value, "pattern": pattern}}), "pattern")
-    except ExpressionError:  # RE2 has no look-around or back-reference.
-        found = re.search(pattern, value) is not None
-    if not found:
+    if isinstance(value, str) and not _search(pattern, value):
         yield ValidationError("pattern")
+
+
+def _search(pattern: str, text: str) -> bool:
+    """CEL's RE2 takes linear time, and unlike Python's `$`, its own does not let a final newline through."""
+    try:
+        return _MATCHES.holds(Scope({"args": {"text": text, "pattern": pattern}}), "pattern")
+    except ExpressionError:  # RE2 has no look-around or back-reference.
+        return re.search(pattern, text) is not None
+
+
+def _multiple(validator: Any, unit: float, value: Any, schema: Any) -> Iterator[ValidationError]:
+    """In binary, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(unit)):
+        yield ValidationError("multipleOf")
 
 
 def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iterator[ValidationError]:

@@ -2,12 +2,31 @@
 
 import re
 from collections.abc import Container, Iterator
+from itertools import pairwise
 
 # Comments and strings are matched only to be passed over.
 _SKIPPED = r"""//[^\n]*|[bB]?[rR](?P<raw>"{3}|'{3}|"|').*?(?P=raw)|[bB]?(?P<quote>"{3}|'{3}|"|')(?:\\.|.)*?(?P=quote)"""
 _NAME = re.compile(_SKIPPED + r"|(?P<name>\w+)", re.DOTALL)
 _SELECTION = re.compile(r"""\s*\.\s*(\w+)\b(?!\s*\()|\s*\[\s*(?:"([^"\\]*)"|'([^'\\]*)')\s*\]""")
 _BRACKET = re.compile(_SKIPPED + r"|(?P<loop>\.\s*(?:map|filter)\s*\()|\w+|[()]", re.DOTALL)
+_DATE = r"(?:19|20)\d\d[-/]\d\d?[-/]\d\d?\b|\d\d?[-/]\d\d?[-/](?:19|20)\d\d\b"
+_NUMBER = re.compile(_SKIPPED + rf"|(?P<text>{_DATE}|0\d+)|[\d.]+[eE][-+]\d+|[\w.]+", re.DOTALL)
+_CALL = re.compile(_SKIPPED + r"|(?P<name>\w+)(?P<opening>\s*\(\s*)?", re.DOTALL)
+_CLOSING = re.compile(r"\s*\)")
+
+
+def unquoted_texts(source: str) -> list[str]:
+    """The dates and codes that lack their quotes: to CEL, 2030-01-07 is 2022, and 01234 is 1234."""
+    return [token["text"] for token in _NUMBER.finditer(source) if token["text"]]
+
+
+def literal_calls(source: str, functions: Container[str]) -> Iterator[tuple[str, str]]:
+    """Each call of one of these functions with just a string, and that string as it is written."""
+    for call, argument in pairwise(_CALL.finditer(source)):
+        is_first = call["opening"] and call.end() == argument.start()
+        is_text = argument["quote"] or argument["raw"]
+        if call["name"] in functions and is_first and is_text and _CLOSING.match(source, argument.end()):
+            yield call["name"], argument[0]
 
 
 def references(source: str, variables: Container[str]) -> Iterator[tuple[str, ...]]:

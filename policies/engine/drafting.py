@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import IO, Any
@@ -58,6 +59,11 @@ def _tool_list(data: bytes) -> list[Any] | None:
     """The answer to `tools/list`: whole, or its result, or the bare list."""
     try:
         value = json.loads(data.decode("utf-8-sig"))
+    except json.JSONDecodeError as error:
+        if not re.match(r"\s*[\[{]\s*\n", error.doc):  # No line of proposals is a bracket alone.
+            return None
+        message = Message(gettext_noop("This is not valid JSON: %(detail)s."), {"detail": error.msg})
+        raise InvalidFile([Problem(error.lineno, message)]) from None
     except (RecursionError, ValueError):
         return None
     if isinstance(value, dict) and "action" not in value:

@@ -11,8 +11,9 @@ from cel_expr_python import cel
 from cel_expr_python.ext import ext_lists, ext_math, ext_strings
 
 from fourfold.base.messages import Message, gettext_noop
-from policies.engine.cel_text import in_chunks, references
-from policies.engine.facts import Facts, History
+from policies.engine.cel_errors import not_compiled
+from policies.engine.cel_text import in_chunks, literal_calls, references, unquoted_texts
+from policies.engine.facts import PROVENANCE, Facts, History
 from policies.engine.plain import is_plain
 from policies.engine.problems import nearest, shorten
 from policies.engine.shell import describe, split_command
@@ -33,7 +34,19 @@ _VARIABLES = {
     "history": _OBJECT,
 }
 HISTORY_FIELDS = tuple(field.name for field in fields(History))
-_FIELDS = {"requester": ("name", "roles", "department", "service"), "history": HISTORY_FIELDS}
+# With their types, a comparison that could never hold is an error. A count may be compared with any kind of number.
+_FIELDS = {
+    "requester": {"name": _T.STRING, "roles": _T.List(_T.STRING), "department": _T.STRING, "service": _T.BOOL},
+    "provenance": {name: _T.BOOL if kind is bool else _T.STRING for name, kind in PROVENANCE.items()},
+    "history": {field.name: _T.BOOL if field.type is bool else _T.DYN for field in fields(History)},
+}
+# The checker takes has() of a typed field for the field itself, so it is shown an untyped one of the same length.
+_TESTED = re.compile(rf"(\bhas\s*\(\s*)({'|'.join(_FIELDS)})\b")
+_TRIALS = {
+    "matches": ("''.matches(%s)", gettext_noop("%(value)s is not a regular expression in RE2's syntax.")),
+    "duration": ("duration(%s)", gettext_noop("%(value)s is not a duration in h, m or s, such as 720h.")),
+    "timestamp": ("timestamp(%s)", gettext_noop("%(value)s is not a timestamp, such as 2030-01-07T12:00:00Z.")),
+}
 
 # What an expression may be asked to give: the types that the checker may find, and what to say otherwise.
 _GIVES = {
@@ -186,10 +199,11 @@ def variables(facts: Facts) -> dict[str, Any]:
 def compile_expression(source: str, gives: str = "", *, sees_history: bool = False) -> Expression:
     """`gives` is boolean, text, number or target, or empty for any value."""
     try:
-        checked = _AUTHORED.compile(source)
+        checked = _AUTHORED.compile(_TESTED.sub(lambda test: test[1] + "args".ljust(len(test[2])), source))
         program = _ENVIRONMENT.compile(in_chunks(source))
     except RuntimeError as error:
-        raise _not_compiled(str(error)) from None
+        raise ExpressionError(*not_compiled(str(error), source, _VARIABLES)) from None
+    _refuse_bad_constants(source)
     if gives and not checked.return_type().name().startswith(("DYN", *_GIVES[gives][0])):
         raise ExpressionError(Message(_GIVES[gives][1]))
     expression = Expression(source, frozenset(references(source, _VARIABLES)), program, "shell" in source)
@@ -203,16 +217,15 @@ def compile_expression(source: str, gives: str = "", *, sees_history: bool = Fal
     return expression
 
 
-def _not_compiled(error: str) -> ExpressionError:
-    if unknown := re.search(r"undeclared reference to '(\w+)", error):
-        template = gettext_noop("CEL does not know “%(name)s”. If it is meant as text, write '\"%(name)s\"'.")
-        name = unknown[1]
-        meant = "args" if name == "arguments" else nearest(name, [*_VARIABLES, "shell"], 0.75)
-        return ExpressionError(Message(template, {"name": shorten(name)}), meant)
-    detail = re.sub(r"^.*?<input>:-?\d+:-?\d+: ", "", error.partition("\n")[0])
-    return ExpressionError(
-        Message(gettext_noop("This is not valid CEL: %(detail)s."), {"detail": shorten(detail, 200)})
-    )
+def _refuse_bad_constants(source: str) -> None:
+    """These compile, and would then be misread, or fail for every proposal."""
+    for value in unquoted_texts(source):
+        template = gettext_noop("CEL would read %(value)s as a number. If it is meant as text, write '\"%(value)s\"'.")
+        raise ExpressionError(Message(template, {"value": shorten(value)}))
+    for function, literal in literal_calls(source, _TRIALS):
+        trial, template = _TRIALS[function]
+        if _ENVIRONMENT.compile(trial % literal).eval(_ENVIRONMENT.Activation({})).type() == _T.ERROR:
+            raise ExpressionError(Message(template, {"value": shorten(literal)}))
 
 
 def _chunks(items: Any) -> list[list[Any]]:
@@ -238,7 +251,9 @@ _CHUNKS = cel.FunctionDecl(
 )
 # An author's text is checked against the first. The second adds what `in_chunks` needs, and runs it.
 _AUTHORED = cel.NewEnv(
-    variables=_VARIABLES, extensions=[ext_strings.ExtStrings(), ext_math.ExtMath()], functions=[_SHELL]
+    variables=_VARIABLES | {f"{root}.{name}": kind for root in _FIELDS for name, kind in _FIELDS[root].items()},
+    extensions=[ext_strings.ExtStrings(), ext_math.ExtMath()],
+    functions=[_SHELL],
 )
 _ENVIRONMENT = cel.NewEnv(
     variables=_VARIABLES,

@@ -6,6 +6,16 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+PROVENANCE = {
+    "source": str,
+    "input_ref": str,
+    "untrusted_input": bool,
+    "model": str,
+    "agent_version": str,
+    "instructions_version": str,
+    "tool_version": str,
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Requester:

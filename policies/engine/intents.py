@@ -8,10 +8,10 @@ from typing import Any
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.arguments import mismatch
 from policies.engine.effects import effect_key
-from policies.engine.expressions import Expression, ExpressionError, Scope, overlap, variables, variables_read
+from policies.engine.expressions import Expression, ExpressionError, Scope, overlap, variables
 from policies.engine.facts import Facts
 from policies.engine.model import Action, Policy
-from policies.engine.plain import is_plain
+from policies.engine.plain import is_plain, with_integers
 from policies.engine.problems import shorten
 from policies.engine.risk import assess_denial
 from policies.engine.sensitive import mask, may_be_keyed, pseudonym
@@ -77,7 +77,7 @@ def _intent(policy: Policy, action: Action, facts: Facts) -> Intent:
         raise _Denied(replace(deny("missing_evidence", reason), checks=(Check("evidence.source_record", False),)))
     seen = variables(facts)
     if action.target:
-        computed = _evaluate("target", action.target, Scope(seen, variables_read([action.target])))
+        computed = _evaluate("target", action.target, _target_scope(action, seen))
         names = _names(computed if isinstance(computed, list) else [computed])
         seen = {**seen, "target": names if isinstance(computed, list) else names[0], "targets": names}
     else:
@@ -96,6 +96,11 @@ def _evaluate(what: str, expression: Expression, scope: Scope) -> Any:
         return expression.evaluate(scope, what)
     except ExpressionError as error:
         raise _Denied(failed(error)) from None
+
+
+def _target_scope(action: Action, seen: Mapping[str, Any]) -> Scope:
+    """CEL spells the id 12345678.0 as 1.2345678e+07, which would make it another target than 12345678."""
+    return Scope({name: with_integers(seen[name]) for name in action.target_read})
 
 
 def _names(values: list[Any]) -> list[str]:
@@ -120,7 +125,7 @@ def _shown_targets(action: Action, facts: Facts, names: list[str]) -> list[str]:
     if not action.target or not action.sensitive:
         return names
     try:
-        computed = action.target.evaluate(Scope(_masked(action, variables(facts))))
+        computed = action.target.evaluate(_target_scope(action, _masked(action, variables(facts))))
     except ExpressionError:
         computed = []
     harmless = set(map(str, computed if isinstance(computed, list) else [computed]))

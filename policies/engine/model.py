@@ -120,7 +120,8 @@ class Action:
     wording: frozenset[tuple[str, ...]]
     sensitive_paths: tuple[tuple[str, ...], ...]  # `sensitive`, split at the dots.
     conditions: Expression | None  # Those of all its rules, combined.
-    rules_read: frozenset[str]  # The variables that its rules read.
+    target_read: frozenset[str]  # The variables that its target reads.
+    rules_read: frozenset[str]  # Those that its rules read.
     values_read: frozenset[str]  # Those that its changes, amount and summary read.
     line: int = 0  # 0 in a restored policy, which has no file.
 
@@ -155,4 +156,4 @@ class Policy:
     document: str  # Canonical JSON of the file's content.
     hash: str  # SHA-256 of `document`, in hex.
     tests: tuple[Example, ...] = ()
-    doubts: tuple[Problem, ...] = field(default=(), compare=False)  # Values in its file that were taken as text.
+    doubts: tuple[Problem, ...] = field(default=(), compare=False)  # What its file may not say as was meant.

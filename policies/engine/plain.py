@@ -10,6 +10,15 @@ MAX_INTEGER = 2**53 - 1
 _UNSAFE = re.compile("[\0\ud800-\udfff]")
 
 
+def with_integers(value: Any) -> Any:
+    """With 7.0 as 7, as the canonical form has it."""
+    if isinstance(value, dict):
+        return {key: with_integers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_integers(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) <= MAX_INTEGER else value
+
+
 def is_plain(value: Any, depth: int = 0) -> bool:
     if isinstance(value, str):
         return not _UNSAFE.search(value)

@@ -57,7 +57,7 @@ def to_facts(proposal: Mapping[str, Any], default_time: datetime = DEFAULT_TIME)
         targets=(target,) if isinstance(target, str) else tuple(target),
         workflow=proposal.get("workflow", ""),
         run_id=proposal.get("run_id", ""),
-        provenance=proposal.get("provenance", {}),
+        provenance={name: value for name, value in proposal.get("provenance", {}).items() if value is not None},
         risk_level=proposal.get("risk_level", ""),
         has_evidence=bool(proposal.get("evidence")),
     )

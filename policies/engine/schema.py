@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from policies.engine.facts import History
+from policies.engine.facts import PROVENANCE, History
 from policies.engine.model import OnTimeout
 from policies.engine.operations.schema import SCHEMA as OPERATION
 from policies.engine.tiers import Risk, Tier
@@ -180,7 +180,13 @@ PROPOSAL = _object(
     reason=_typed("string", "Has no bearing on the tier."),
     risk_level=_choice("The agent's own view of the risk.", Risk),
     evidence=_typed("array", "What the agent relied on."),
-    provenance=_typed("object", "Where the proposal came from."),
+    provenance=_object(
+        "Where the proposal came from.",
+        **{
+            name: _typed(["boolean" if kind is bool else "string", "null"], "As in CEL.")
+            for name, kind in PROVENANCE.items()
+        },
+    ),
     at=_typed("string", "When it is proposed, such as 2030-01-07T12:00:00Z."),
 )
 

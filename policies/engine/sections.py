@@ -81,3 +81,6 @@ class Section:
 
     def report(self, path: Path, message: Message, nearest: str = "") -> None:
         self.findings.problems.append(Problem(self.findings.line((*self.path, *path)), message, nearest))
+
+    def doubt(self, path: Path, message: Message, nearest: str = "") -> None:
+        self.findings.doubts.append(Problem(self.findings.line((*self.path, *path)), message, nearest))

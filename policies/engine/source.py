@@ -26,6 +26,8 @@ _CONSTANTS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _UNCLEAR_NUMBER = re.compile(r"[-+]?(0[0-9]+(\.[0-9]*)?|0x[0-9a-f]+|0o[0-7]+|[0-9]+(_[0-9]+)+|\.inf|\.nan)")
+# Such as `when: "lead" in requester.roles`, or `summary: args.n > 1 ? "Many" : "One"`.
+_ENDS_EARLY = re.compile(r"""(- +)?[\w.]+: +(("[^"]*"|'[^']*') *+[^#,\]}']|[^\s"'\[{#&][^#]*: )""")
 
 TOO_LARGE = Message(gettext_noop("The file is larger than 1 MiB, the most that a policy may be."))
 NOT_UTF8 = Message(gettext_noop("The file is not UTF-8. Save it again with the UTF-8 encoding."))
@@ -78,11 +80,14 @@ def read(source: bytes | str) -> tuple[Node, list[Problem], list[Problem]]:
         return reader.document(), reader.problems, reader.doubts
     except MarkedYAMLError as error:
         line, detail = error.problem_mark.line + 1, error.problem
-        if "".join(text.split("\n")[line - 1 : line]).lstrip(" ").startswith("\t"):
+        written = "".join(text.split("\n")[line - 1 : line]).lstrip(" ")
+        if written.startswith("\t"):
             _stop(line, gettext_noop("This line is indented with a tab. YAML allows only spaces."))
         if pasted := re.search(r"^[^#\n]*?[:-]\xa0|^ *\xa0", text, re.MULTILINE):
             template = gettext_noop("This line has a no-break space, as copied text often does. Type a plain one.")
             _stop(text.count("\n", 0, pasted.start()) + 1, template)
+        if _ENDS_EARLY.match(written):
+            _stop(line, gettext_noop("YAML ends this value at a quote or a colon. Put the whole value in quotes."))
     except ReaderError as error:
         line, detail = text.count("\n", 0, error.position) + 1, error.reason
     except (AssertionError, OverflowError, ValueError) as error:  # A bad %YAML directive or \U escape.

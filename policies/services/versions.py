@@ -8,8 +8,10 @@ from audit.actors import Actor
 from audit.events import Kind
 from audit.recorder import record
 from fourfold.base.errors import Refusal
+from fourfold.base.messages import Message, gettext_noop
 from policies import engine
 from policies.engine.model import Policy as Parsed
+from policies.engine.problems import Problem
 from policies.models import Policy, PolicyVersion
 from policies.services.authority import changing_authority, check_values
 from policies.services.roles import ensure_roles, members_by_role
@@ -19,7 +21,7 @@ from policies.services.roles import ensure_roles, members_by_role
 class Loaded:
     version: PolicyVersion
     is_new: bool
-    warnings: tuple[str, ...]
+    warnings: tuple[Problem, ...]
 
 
 def load_policy(source: bytes | str, actor: Actor) -> Loaded:
@@ -61,9 +63,9 @@ def _activate(parsed: Parsed, text: str, actor: Actor) -> PolicyVersion:
     return version
 
 
-def _warnings(parsed: Parsed, version: PolicyVersion) -> tuple[str, ...]:
+def _warnings(parsed: Parsed, version: PolicyVersion) -> tuple[Problem, ...]:
     active = version.policy.active
     if active is not None and active != version:
-        detail = _("Version %(active)s stays active. To go back, load this content as version %(next)s.")
-        return (detail % {"active": active.version, "next": active.version + 1},)
-    return tuple(warning.render(_) for warning in engine.warnings(parsed, members_by_role()))
+        template = gettext_noop("Version %(active)s stays active. To go back, load this content as version %(next)s.")
+        return (Problem(0, Message(template, {"active": active.version, "next": active.version + 1})),)
+    return tuple(engine.warnings(parsed, members_by_role()))

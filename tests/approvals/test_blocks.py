@@ -8,7 +8,7 @@ ACTIONS = """
 - id: credit
   tier: bounded_autonomous
   approver_roles: [lead]
-  target: '"account/" + args.account'
+  target: '"account/" + string(args.account)'
   rules: [{id: large, when: args.amount > 100, tier: single_approval, reason: Large.}]
 """
 MAIL = {"to": "kim@example.com", "subject": "Your refund", "body": "It is on its way."}
@@ -26,6 +26,12 @@ def test_a_rejected_effect_is_denied_in_other_words_from_any_agent_and_quotes_th
     assert (again.rule, again.findings["earlier"]) == ("rejected_before", str(rejected.id))
     assert "Not 100% ours to refund." in str(world.fresh(again).reason)
     assert world.propose("mail", MAIL | {"to": "max@example.com"}).status == "waiting_approval"
+
+
+def test_a_rejected_effect_does_not_come_back_with_its_id_as_a_float(world):
+    world.reject(world.propose("credit", {"account": 12345678, "amount": 500}))
+    assert world.propose("credit", {"account": 12345678.0, "amount": 500}).rule == "rejected_before"
+    assert world.propose("credit", {"account": 12345678.0, "amount": 5}).status == "waiting_approval"
 
 
 def test_waiting_and_approved_twins_are_invalidated(world):

@@ -57,7 +57,7 @@ def test_an_empty_file_of_proposals_is_not_taken_for_no_change(saved):
 def test_a_failing_test_is_named_with_its_line(saved):
     with pytest.raises(CommandError, match="1 of 8 tests failed"):
         run("test", saved(REFUNDS.read_text().replace("max: 50,", "max: 60,")), errors=(errors := io.StringIO()))
-    assert "policy.yaml:61: The test “Above 50, a lead approves” expects single_approval" in errors.getvalue()
+    assert "policy.yaml:62: The test “Above 50, a lead approves” expects single_approval" in errors.getvalue()
 
 
 def test_strict_fails_on_a_quorum_that_the_members_cannot_reach(world, saved):
@@ -78,6 +78,15 @@ def test_after_a_failed_load_the_old_version_stays(world, saved, old, new, said)
     with pytest.raises(CommandError, match=said):
         run("load", saved(NEXT.replace(old, new)))
     assert PolicyVersion.objects.active().get().version == 1
+
+
+def test_loading_places_its_warnings_as_checking_does(world, saved):
+    path, said = saved(NEXT.replace("tier: draft", "tier: draft, reversible: false")), {}
+    for command in ("check", "load"):
+        run(command, path, errors=(errors := io.StringIO()))
+        said[command] = errors.getvalue()
+    assert said["load"] == said["check"]
+    assert said["load"].startswith(f"{path}:5: warning: “sketch” cannot be undone")
 
 
 def test_loading_twice_changes_nothing_the_second_time(world, saved):

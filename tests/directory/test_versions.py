@@ -21,7 +21,7 @@ def test_loading_activates_creates_roles_and_warns_of_empty_ones(ana):
     loaded = services.load_policy(POLICY, OPERATOR)
     assert loaded.is_new
     assert {role.name for role in Role.objects.all()} == {"finance", "supervisor"}
-    assert [warning for warning in loaded.warnings if "no members" in warning] == [
+    assert [warning for warning in map(str, loaded.warnings) if "no members" in warning] == [
         "The role “supervisor” has no members."
     ]
     content = {"policy": "shop", "version": 1, "hash": loaded.version.hash, "replaces": None}
@@ -36,7 +36,7 @@ def test_the_same_content_saved_another_way_changes_nothing(shop):
 
 def test_old_content_does_not_come_back_and_the_warning_says_how_to_go_back(shop):
     services.load_policy(numbered(2), OPERATOR)
-    assert "as version 3" in services.load_policy(POLICY, OPERATOR).warnings[0]
+    assert "as version 3" in str(services.load_policy(POLICY, OPERATOR).warnings[0])
     assert active() == 2
 
 

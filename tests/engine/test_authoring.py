@@ -119,6 +119,15 @@ def test_a_draft_from_tools_trusts_no_hint_and_keeps_their_text_as_text(wrap):
     assert (action.tier, action.arguments) == ("single_approval", schema)
 
 
+def test_a_broken_tool_list_is_named_at_the_line_that_is_wrong():
+    with pytest.raises(InvalidFile, match="Line 3: This is not valid JSON"):
+        draft(io.BytesIO(b'{\r\n  "tools": [\r\n    {name: "ls"}\r\n  ]\r\n}'), "p", "ops")
+
+
+def test_null_in_a_provenance_is_left_out_as_the_api_does():
+    assert read(b'{"action": "a", "provenance": {"model": null, "source": "s"}}')[0].provenance == {"source": "s"}
+
+
 def test_differences_go_by_the_names_of_actions_and_rules():
     old = policy(rules=[rule("deny", name="a"), rule("deny", name="b")], reversible=True)
     new = policy("draft", rules=[rule("deny", "false", "b")], reversible=True)

@@ -180,6 +180,21 @@ def test_a_mismatch_names_the_argument(args, named):
     assert outcome(checked, {"id": "aa", "on": "2030-05-07"})[1] == "act"
 
 
+@pytest.mark.parametrize(
+    ("schema", "fits", "does_not"),
+    [({"multipleOf": 0.01}, [19.99, 0.07, 5, 1e300, "text"], [19.999, 1e-9]), ({"pattern": r"^\p{L}+$"}, ["é"], ["1"])],
+)
+def test_a_schema_knows_cents_and_letters(schema, fits, does_not):
+    checked = policy(arguments={"properties": {"a": schema}})
+    assert [a for a in fits + does_not if outcome(checked, {"a": a})[1] == "act"] == fits
+
+
+@pytest.mark.parametrize("sensitive", [[], ["args.token"]])
+def test_a_whole_number_names_one_target_however_it_is_spelt(sensitive):
+    mapped = policy(target="args.ids.map(id, 'c/' + string(id))", sensitive=sensitive)
+    assert intent(mapped, {"ids": [12345678.0, 12345678, 0.5]}).targets == ("c/12345678", "c/0.5")
+
+
 def test_computed_targets_replace_the_agents_and_lose_their_repeats():
     mapped = policy(target="args.ids.map(id, 'c/' + string(id))")
     assert intent(mapped, {"ids": [1, 2, 1]}, targets=("x",)).targets == ("c/1", "c/2")

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from policies.engine import PolicyInvalid, parse, restore, run_tests, warnings
+from policies.engine import PolicyInvalid, evaluate, parse, prepare, restore, run_tests, warnings
 from policies.engine.plain import is_plain
 from policies.engine.schema import SCHEMA
 from policies.engine.source import MAX_BYTES, read
 from policies.engine.writing import to_yaml
-from tests.engine.helpers import HEADER, policy, problems, rule, verdict
+from tests.engine.helpers import HEADER, facts, intent, policy, problems, rule, verdict
 
 ROOT = Path(__file__).parents[2]
 CLEAN = """\
@@ -85,6 +85,48 @@ def test_a_date_or_time_stays_text(text):
     assert parse(action(f"description: {text}")).actions["act"].inventory.description == text
 
 
+@pytest.mark.parametrize("text", ["2030-01-07", "7/1/2030", "01234"])
+def test_cel_never_takes_a_date_or_a_code_for_a_number(text):
+    for keys in (f"changes: {{a: {text}}}", f"rules: [{{id: r, tier: deny, when: args.a == {text}}}]"):
+        assert f"""write '"{text}"'""" in " ".join(map(str, problems(action(keys))))
+    assert intent(policy(changes={"a": f'"{text}"'})).changes[0].value == text
+
+
+@pytest.mark.parametrize(
+    "when",
+    [
+        "args.a1.b01 > 1.05 + 1e-05 + 0.5 && args.n / 60/60/1000 > 100-20-3 // 2030-01-07",
+        "has(requester.roles) && has(provenance.source) && has( history.target_before )",
+        "history.last_day > 1.5 && requester.roles == [] && provenance.untrusted_input == true",
+        "args.a.matches('(' + args.b + ')') && args.a.matches(r'\\(') && args.a != 'duration(\"1d\")'",
+    ],
+)
+def test_what_only_resembles_a_mistake_in_cel_loads(when):
+    assert policy(rules=[rule("deny", when)]).actions["act"].rules[0].when.source == when
+
+
+@pytest.mark.parametrize(
+    ("when", "cause"),
+    [
+        ("has(provenance.untrusted)", "Did you mean “untrusted_input”"),
+        ("provenance.untrusted_input == 'true'", "(bool, string)"),
+        ("requester.roles == 'manager'", "(list(string), string)"),
+        ("args.a.matches('^(?!x)')", "not a regular expression"),
+        ("now - duration('30d') > now", "not a duration"),
+        ("now > timestamp('2030-01-07')", "not a timestamp"),
+        ("len(args.a) > 1", "no function “len”. Did you mean “size”"),
+        (
+            "args.a > 1 &&\n args.b and args.c",
+            "from “and args.c”: unexpected token after expression. Did you mean “&&”",
+        ),
+        ("(args.a", "not valid CEL"),
+    ],
+)
+def test_a_rule_that_could_never_work_is_refused_at_load(when, cause):
+    (problem,) = problems(action(f"rules: [{json.dumps(rule('deny', when))}]"))
+    assert cause in str(problem)
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
 
 
@@ -103,6 +145,10 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         (CLEAN + "---\n" + CLEAN, "second document"),
         ("policy:\n\tid: a", "tab"),
         ("policy:\n  id:\xa0a\n  version: 1", "Line 2: This line has a no-break"),
+        ('a:\n  when: "lead" in requester.roles', "Line 2: YAML ends this value"),
+        ("a: args.n > 1 ? 2 : 3", "whole value in quotes"),
+        (CLEAN + "tests: [{name: t, propose: {action: a, provenance: {untrusted: true}}}]", "“untrusted_input”"),
+        (action("arguments: {pattern: '('}"), "JSON Schema"),
         ("a: [", "not valid YAML"),
         ("a: \x07", "not valid YAML"),
         ("? [a]\n: b", "plain text"),
@@ -172,6 +218,13 @@ def test_each_example_passes_its_tests_also_when_restored(name):
     assert (restored.hash, warnings(parsed)) == (parsed.hash, [])
 
 
+def test_the_refunds_example_counts_in_cents():
+    last = facts({"order": "A", "amount": 0.2}, action="refund", state={"paid": 0.3, "refunded": 0.1})
+    found = prepare(REFUNDS, last)
+    assert (found.changes[0].value, found.summary) == (0.3, "Refund 0.20 on order A")
+    assert evaluate(REFUNDS, last).tier == "bounded_autonomous"
+
+
 def test_the_manual_names_every_key_and_its_example_passes():
     Draft202012Validator.check_schema(SCHEMA)
     manual = (ROOT / "docs/policy.md").read_text()
@@ -190,6 +243,9 @@ def test_the_manual_names_every_key_and_its_example_passes():
         ({"tier": "single_approval", "on_timeout": "escalate"}, None, "nobody to escalate"),
         ({"rules": [rule("deny", name="paused")]}, None, "built-in"),
         ({"arguments": {"properties": {"token": {}}}, "sensitive": ["args.tokn"]}, None, "“token”"),
+        ({"arguments": {"order": {"type": "string"}}}, None, "listed under “properties”"),
+        ({"arguments": {"properties": {"n": {"max": 5, "x-unit": "cm", "default": 1}}}}, None, "“maximum”"),
+        ({"arguments": {"properties": {"a": {"items": {"format": "uri"}}}}}, None, "“uri” is not checked"),
         ({}, {}, "no members"),
         ({"tier": "independent_review"}, {"ops": {"ana"}}, "Nobody could approve"),
         ({"tier": "independent_review", "approver_roles": ["ops", "b"]}, {"ops": {"a"}, "b": {"a"}}, "Nobody could"),

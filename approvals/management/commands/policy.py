@@ -69,8 +69,7 @@ class Command(FourfoldCommand):
         path = options["file"]
         policy = self._parse(path)
         warnings = engine.warnings(policy, _members())
-        for warning in warnings:
-            self.stderr.write(_located(path, warning, _("warning")), self.style.WARNING)
+        self._warn(path, warnings)
         if warnings and options["strict"]:
             raise Error(_("%(file)s has warnings.") % {"file": path})
         values = {"id": policy.id, "version": policy.version, "count": len(policy.actions)}
@@ -85,8 +84,7 @@ class Command(FourfoldCommand):
 
     def _test(self, options: dict[str, Any]) -> None:
         policy = self._parse(options["file"])
-        for doubt in policy.doubts:
-            self.stderr.write(_located(options["file"], doubt, _("warning")), self.style.WARNING)
+        self._warn(options["file"], policy.doubts)
         results = engine.run_tests(policy)
         failures = [result for result in results if not result.passed]
         for result in failures:
@@ -103,8 +101,7 @@ class Command(FourfoldCommand):
     def _load(self, options: dict[str, Any]) -> None:
         with self._reading(options["file"]):
             loaded = load_policy(_source(options["file"]), operator())
-        for warning in loaded.warnings:
-            self.stderr.write(f"{options['file']}: {_('warning')}: {warning}", self.style.WARNING)
+        self._warn(options["file"], loaded.warnings)
         if loaded.is_new:
             template = _("Version %(version)s of %(id)s is now active.")
         else:
@@ -161,6 +158,10 @@ class Command(FourfoldCommand):
                 if old is None or old.tier is not new.tier:
                     cells = (sample.label, shorten(sample.facts.action, 200), old.tier if old else "", new.tier)
                     self.stdout.write("\t".join((*cells, new.rule, " ".join(new.reason.render(_).split()))))
+
+    def _warn(self, path: Path, warnings: Iterable[Problem]) -> None:
+        for warning in warnings:
+            self.stderr.write(_located(path, warning, _("warning")), self.style.WARNING)
 
     def _parse(self, path: Path) -> engine.Policy:
         with self._reading(path):
