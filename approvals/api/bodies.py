@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 
-from approvals.api.fields import Anything, Choice, Closed, Name, Object, State, Targets, Text, Version
+from approvals.api.fields import Anything, Boolean, Choice, Closed, Name, Object, State, Targets, Text, Version
 from approvals.domain import lifecycle
 from approvals.domain.inputs import Claim, Outcome, Proposal, Receipt
 from policies.engine.tiers import Risk
@@ -25,7 +25,7 @@ class EvidenceSerializer(Closed):
 class ProvenanceSerializer(Closed):
     source = Text()  # type: ignore[assignment]
     input_ref = Text()
-    untrusted_input = serializers.BooleanField(required=False)
+    untrusted_input = Boolean(required=False)
     model = Text()
     agent_version = Text()
     instructions_version = Text()

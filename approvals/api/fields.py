@@ -36,6 +36,13 @@ class Text(serializers.CharField):
         return data
 
 
+class Boolean(serializers.BooleanField):
+    def to_internal_value(self, data: Any) -> bool:
+        if not isinstance(data, bool):
+            self.fail("invalid")
+        return data
+
+
 class Name(Text):
     def __init__(self, **options: Any) -> None:
         super().__init__(**{"max_length": LONGEST_NAME, "allow_blank": False} | options)

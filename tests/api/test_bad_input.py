@@ -57,6 +57,7 @@ BAD = {
     "a number for a target": (with_field("target", ["a", 1]), "invalid_request", "$.target"),
     "text for a state": (with_field("state", "paid"), "invalid_request", "$.state"),
     "an unknown risk": (with_field("risk_level", "none"), "invalid_request", "$.risk_level"),
+    "no boolean": (with_field("provenance", {"untrusted_input": 0}), "invalid_request", "$.provenance.untrusted_input"),
     "bad evidence": (with_field("evidence", [{}, {"url": 1}]), "invalid_request", "$.evidence[1].url"),
     "an empty token": (with_field("claim", ""), "invalid_request", "$.claim"),
     "half an action": ('{"resource": "crm", "requester": "ana"}', "invalid_request", "$.action"),
