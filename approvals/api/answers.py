@@ -82,7 +82,7 @@ def describe(request: Request, *, claimed: bool = False) -> dict[str, Any]:
         "action": request.action,
         "status": request.status,
         "code": request.code or None,
-        "detail": str(labels.CODES[request.code]) if request.code else None,
+        "detail": _detail(request),
         "tier": request.tier,
         "rule": request.rule,
         "reason": request.reason.render(gettext),
@@ -113,6 +113,15 @@ def catalogue(policy: Policy) -> dict[str, Any]:
         if action.tier is not Tier.DENY and not (policy.read_only and action.is_write)
     ]
     return {"policy": {"id": policy.id, "version": policy.version}, "actions": actions}
+
+
+def _detail(request: Request) -> str | None:
+    """The agent sees nothing of a gateway's run, so it is told why one failed."""
+    is_unexplained = request.code in (lifecycle.Code.FAILED, lifecycle.Code.NOT_EXECUTED, lifecycle.Code.UNKNOWN)
+    is_failed_run = request.is_gateway and request.status == lifecycle.Status.FAILED and is_unexplained
+    if is_failed_run and request.report and (problem := request.report["receipt"].get("problem")):
+        return str(request.redactor.anything(problem))
+    return str(labels.CODES[request.code]) if request.code else None
 
 
 def _time(moment: datetime | None) -> str | None:

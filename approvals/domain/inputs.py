@@ -59,3 +59,4 @@ class Receipt:
     receipt: Any = None
     state_after: Any = None
     result: Any = None  # What a gateway action returns to the agent.
+    state_changed: bool = False  # The gateway's guard stopped the run.

@@ -51,7 +51,7 @@ def assess(expected: Expected, receipt: Receipt) -> Finding:
             before, after = expected.state, receipt.state_after
             if before is not None and after is not None and not same(before, after):
                 return Finding(Status.NEEDS_ATTENTION, Code.FAILURE_CHANGED_STATE)
-            return Finding(Status.FAILED, Code(receipt.outcome))
+            return Finding(Status.FAILED, Code.STATE_CHANGED if receipt.state_changed else Code(receipt.outcome))
 
 
 def status_if_unknown(is_write: bool) -> Status:

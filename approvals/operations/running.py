@@ -1,5 +1,7 @@
 """Does a job, and always says how it went."""
 
+from dataclasses import replace
+
 from approvals.domain.inputs import Outcome
 from policies.engine.model import Action
 from policies.engine.tiers import Tier
@@ -13,11 +15,13 @@ from .reading import lane_of
 
 def perform(action: Action, job: Job) -> Effect:
     """Never call it inside a transaction."""
-    operation = action.operation
+    operation, read_only = action.operation, action.tier is Tier.OBSERVE
     try:
-        driver = driver_for(operation, read_only=action.tier is Tier.OBSERVE)
-        return within(operation.timeout, lane_of(operation), lambda: driver.perform(job))
+        driver = driver_for(operation, read_only=read_only)
+        effect = within(operation.timeout, lane_of(operation), lambda: driver.perform(job))
     except Unclear as trouble:
         return Effect(Outcome.UNKNOWN, trouble.message)
     except Trouble as trouble:
         return Effect(Outcome.NOT_EXECUTED, trouble.message)
+    # Half of a query leaves nothing for a person to put right.
+    return replace(effect, outcome=Outcome.FAILED) if read_only and effect.outcome is Outcome.PARTIAL else effect

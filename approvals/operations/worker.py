@@ -120,7 +120,8 @@ def _carry_out(journal: Journal, action: Action, job: Job, attempt: str) -> Rece
         journal.flush()
     effect = perform(action, job)
     receipt = {"connection": operation.connection, **receipt_of(effect)}
-    journal.add(Step.GUARD, {"guard": guard_of(request), "state_changed": effect.problem == STATE_MOVED.problem})
+    state_changed = effect.problem == STATE_MOVED.problem
+    journal.add(Step.GUARD, {"guard": guard_of(request), "state_changed": state_changed})
     journal.add(
         Step.RUN, {"kind": operation.kind, "credential": action.inventory.credential, "outcome": effect.outcome}
     )
@@ -136,8 +137,8 @@ def _carry_out(journal: Journal, action: Action, job: Job, attempt: str) -> Rece
         after = read_back(journal)
     if after and effect.outcome in (Outcome.PARTIAL, Outcome.UNKNOWN):
         journal.keep_reading(after)
-    result = _result(request, action, effect, after)
-    return Receipt(attempt, effect.outcome, receipt, after and as_approved(after, request.changes), result)
+    state_after, result = after and as_approved(after, request.changes), _result(request, action, effect, after)
+    return Receipt(attempt, effect.outcome, receipt, state_after, result, state_changed)
 
 
 def _result(request: Request, action: Action, effect: Effect, after: Reading | None) -> object:

@@ -15,7 +15,7 @@ def read(call):
 def pay(call):
     memo = call.params["memo"]
     if memo == "refuse":
-        raise Failed(f"The ledger at {call.connection} is closed.")
+        raise Failed(f"The ledger at {call.connection} is 100% closed, so {memo} is unpaid.")
     calls.append(("pay", call))
     if memo == "half":
         raise Partial({"entry": 41})

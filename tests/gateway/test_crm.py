@@ -8,11 +8,12 @@ from ruamel.yaml import YAML
 
 from approvals import services
 from approvals.domain.inputs import Claim, Proposal
+from approvals.operations import worker
 from audit.actors import FOURFOLD
 from fourfold.base.errors import Refusal
 from policies.callers import authenticate
 from policies.services.people import update_person
-from tests.gateway.direct import action_of
+from tests.gateway.direct import action_of, run
 from tests.gateway.office import Office, execute, from_the_manual, steps, trail
 
 pytestmark = pytest.mark.django_db
@@ -88,6 +89,20 @@ def test_a_row_changed_during_review_is_not_written(office, crm, change):
     assert "closed" not in crm.statuses()
 
 
+def test_a_row_changed_after_the_claim_is_not_overwritten_and_the_page_says_so(office, crm, client, monkeypatch):
+    perform = worker.perform
+
+    def late(*job):
+        crm("UPDATE customers SET status = 'paused' WHERE id = 2")
+        return perform(*job)
+
+    monkeypatch.setattr(worker, "perform", late)
+    request = execute(office.approve(close_both(office)))
+    assert (request.status, request.code, crm.statuses()) == ("failed", "state_changed", ["trial", "paused", "trial"])
+    client.force_login(office.leo)
+    assert "nothing was written" in client.get(request.get_absolute_url()).text
+
+
 def test_a_requester_who_has_changed_department_no_longer_reaches_the_rows(office, crm):
     request = office.approve(close_both(office))
     update_person(office.ana, actor=FOURFOLD, department="legal")
@@ -106,3 +121,8 @@ def test_an_agent_can_neither_give_the_state_nor_claim(office):
 def test_the_manuals_other_operations_load():
     blocks = [YAML(typ="safe").load(text)["operation"] for text in from_the_manual("yaml")[1:]]
     assert [action_of(block).operation.kind for block in blocks] == ["http", "email", "python"]
+
+
+def test_the_manuals_email_needs_no_attachment(mailbox):
+    action = action_of(YAML(typ="safe").load(from_the_manual("yaml")[2])["operation"])
+    assert run(action, recipient="bea@example.com", subject="Hi", body="Hello").outcome == "succeeded"

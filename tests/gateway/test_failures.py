@@ -5,6 +5,7 @@ import time_machine
 from django.utils import timezone
 
 from approvals import services
+from approvals.api.answers import describe
 from approvals.models import Notice, Topic
 from approvals.operations import lanes, sharing, tasks
 from approvals.operations.services import compensate, fingerprint, read_again
@@ -22,11 +23,13 @@ pytestmark = pytest.mark.django_db
 
 CANCEL = SET_STATUS | {"compensate": PATCH | {"body": {"status": "{before_status}"}}}
 CHANGES = {"changes": {"status": "args.status"}}
+GET = {"method": "GET", "path": "/orders/{id}"}
 ORDER = {"id": 7, "status": "cancelled"}
 POLICY = policy_of(
     cancel={"operation": CANCEL, **CHANGES},
     refund={"operation": CANCEL | {"run": [PATCH, {"method": "POST", "path": "/refunds"}]}, **CHANGES},
     automatic={"operation": CANCEL, "tier": "bounded_autonomous", "limits": {"records": 1}},
+    look={"operation": SET_STATUS | {"run": [GET, GET | {"path": "/other"}]}, "tier": "observe"},
     pay={"operation": PAY | {"compensate": "ledger.take_back"}},
     send={"operation": SEND, "sensitive": ["args.to"]},
 )
@@ -91,6 +94,32 @@ def test_a_pause_holds_an_approved_request_until_it_ends(office, shop):
     assert (execute(request).status, shop.writes()) == ("approved", [])
     resume(actor=FOURFOLD)
     assert execute(request).status == "executed"
+
+
+def test_a_write_that_its_guard_stops_fails_because_the_state_changed(office, shop):
+    shop.script["PATCH"] = lambda call: (setattr(shop, "version", 2), call.as_usual())
+    request = office.run("cancel", **ORDER)
+    assert (request.status, request.code, request.reserved) == ("failed", "state_changed", False)
+    assert shop.order["status"] == "open"
+
+
+def test_the_agent_is_told_why_a_run_failed_but_not_what_the_service_said(office, shop):
+    shop.script["PATCH"] = lambda call: call.answer(422, {"error": "Bea's card is blocked."})
+    told = describe(office.run("cancel", **ORDER))
+    assert (told["code"], told["detail"]) == ("failed", "The service answered with status 422.")
+    assert "Bea" not in str(told)
+
+
+def test_a_functions_reason_reaches_the_agent_without_its_sensitive_values(ledger):
+    office = Office(policy_of(pay={"operation": PAY, "sensitive": ["args.memo"]}))
+    detail = describe(office.run("pay", memo="refuse"))["detail"]
+    assert ("100% closed" in detail, "refuse" in detail, "ledger-password" in detail) == (True, False, False)
+
+
+def test_a_query_that_stops_midway_fails_and_needs_nobody(office, shop):
+    shop.script["GET"] = lambda call: call.answer(404) if call.path.endswith("other") else call.as_usual()
+    request = execute(office.propose("look", **ORDER))
+    assert (request.status, describe(request)["detail"]) == ("failed", "The service answered with status 404.")
 
 
 def test_a_partial_run_is_compensated_once_and_keeps_its_partial_result(office, shop):

@@ -98,10 +98,12 @@ def test_an_answer_that_trickles_is_an_unknown_outcome(shop):
     assert run(action_of(operation), id=7, status="x").outcome is Outcome.UNKNOWN
 
 
-def test_a_second_call_that_fails_makes_a_partial_run(shop):
-    shop.script["POST"] = lambda call: call.answer(409)
+@pytest.mark.parametrize("status", [409, 412])
+def test_a_second_call_that_fails_makes_a_partial_run(shop, status):
+    shop.script["POST"] = lambda call: call.answer(status)
     effect = cancel(run=[PATCH, {"method": "POST", "path": "/refunds"}])
-    assert (effect.outcome, [call["status"] for call in effect.receipt["calls"]]) == (Outcome.PARTIAL, [200, 409])
+    assert (effect.outcome, [call["status"] for call in effect.receipt["calls"]]) == (Outcome.PARTIAL, [200, status])
+    assert str(effect.problem) == f"The service answered with status {status}."
     assert [call.headers["Idempotency-Key"] for call in shop.writes()] == ["key-1", "key-1-2"]
 
 

@@ -83,7 +83,7 @@ class Http(Driver):
         except Unreachable as trouble:
             return Effect(Outcome.UNKNOWN if isinstance(trouble, _Lost) else Outcome.NOT_EXECUTED, trouble.message)
         receipt = {"status": answer.status}
-        if answer.status == 412:
+        if answer.status == 412 and "If-Match" in headers:
             return Effect(STATE_MOVED.outcome, STATE_MOVED.problem, receipt)
         outcome = _outcome(answer.status)
         if outcome is not Outcome.SUCCEEDED:
