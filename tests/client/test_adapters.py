@@ -167,3 +167,13 @@ def test_resuming_one_paused_run_twice_runs_the_tool_once(case, wire, shop, orde
     agent.resume()
     twin.resume()
     assert (case.ran, len(wire.proposals())) == ([order], 1)
+
+
+@pytest.mark.filterwarnings("error:guards=")
+def test_a_misspelt_guard_does_not_go_unnoticed(framework, offline, fake):
+    def note() -> str:
+        return "Noted."
+
+    fake.approve("note")
+    with pytest.raises((ValueError, UserWarning), match="guards= names 'ntoe'"):
+        framework(offline, [note], [("note", {})], guards={"ntoe": Guard()}).start()

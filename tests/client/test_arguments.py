@@ -5,6 +5,7 @@ import enum
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from types import MappingProxyType
 from uuid import UUID
 
 import pytest
@@ -89,6 +90,7 @@ def test_the_reviewer_sees_the_whole_value_and_the_tool_gets_its_type(offline, f
         ("\ud800", "lone surrogate"),
         (Login(password="x"), r"value\.password is of type SecretStr"),
         (LOOP, "contains itself"),
+        (MappingProxyType({}), r"arguments\.value cannot be copied"),
     ],
     ids=lambda value: type(value).__name__,
 )

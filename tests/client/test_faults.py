@@ -2,11 +2,13 @@
 
 import json
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
 
-from fourfold_client import Fourfold, Invalidated, Unavailable, context
+from fourfold_client import Denied, Failed, Fourfold, Invalidated, Unavailable, context
 from fourfold_client._errors import FourfoldError
 from tests.support.server import eventually
 
@@ -145,3 +147,49 @@ def test_only_claimed_true_runs_a_tool(fourfold, wire, answer):
     with pytest.raises(FourfoldError):
         fourfold.guard(action="note")(lambda: ran.append(1))()
     assert ran == []
+
+
+def ended(status, **more):
+    return json.dumps({"id": "1", "action": "note", "status": status, **more}).encode()
+
+
+@pytest.mark.parametrize("rule", ["paused", "connection_failed"])
+def test_a_denial_for_the_moment_is_told_once_and_does_not_outlast_its_cause(fourfold, wire, order, rule):
+    note = fourfold.guard(action="note")(lambda: "done")
+    with context(run_id=order, call_id="job-1"):
+        wire.once("requests", (201, {}, ended("denied", rule=rule)))
+        with pytest.raises(Denied, match="try again later"):
+            note()
+        wire.once("requests", (200, {}, ended("denied", rule=rule)))
+        assert note() == "done"
+    first, repeat, fresh = (trip.body["idempotency_key"] for trip in wire.trips[:3])
+    assert first == repeat != fresh
+
+
+@pytest.mark.parametrize(
+    ("code", "error", "text"),
+    [("state_changed", Invalidated, "Check how things stand"), ("unknown", Failed, "gave no result")],
+)
+def test_a_gateway_s_failure_is_told_for_what_it_is(fourfold, wire, code, error, text):
+    wire.once("requests", (201, {}, ended("failed", code=code, gateway=True)))
+    with pytest.raises(error, match=text):
+        fourfold.call("note")
+
+
+def test_a_forked_process_does_not_use_its_parent_s_connection(shop):
+    program = """
+import os, sys
+from fourfold_client import Fourfold
+
+def note(answer):
+    ports.append(answer.extensions["network_stream"].get_extra_info("client_addr"))
+
+ports, fourfold = [], Fourfold(*sys.argv[1:], http={"event_hooks": {"response": [note]}})
+fourfold.actions()
+if not os.fork():
+    fourfold.actions()
+    print(len(set(ports)), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program, shop.server.url, shop.key], timeout=120) == b"2\n"

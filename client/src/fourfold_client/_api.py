@@ -40,11 +40,13 @@ class Api:
     retry_for: float
 
     async def actions(self) -> list[Action]:
-        answer = await self._send("GET", "actions", None, self.retry_for)
+        answer = _answer(await self._send("GET", "actions", None, self.retry_for))
         return _read(lambda: [Action._parse(each) for each in answer["actions"]])
 
-    async def propose(self, body: Body) -> Request:
-        return _request(await self._send("POST", "requests", body, self.retry_for))
+    async def propose(self, body: Body) -> tuple[Request, bool]:
+        """The request, and whether this call made it."""
+        response = await self._send("POST", "requests", body, self.retry_for)
+        return _request(response), response.status_code == 201
 
     async def get(self, request_id: str) -> Request:
         return _request(await self._send("GET", _path(request_id), None, self.retry_for))
@@ -71,7 +73,7 @@ class Api:
                 await self.io.sleep(max(0, min(started + 0.5, until) - time.monotonic()))
         return request
 
-    async def _send(self, method: str, path: str, body: Body, patience: float, hold: float = 0) -> Json:
+    async def _send(self, method: str, path: str, body: Body, patience: float, hold: float = 0) -> httpx.Response:
         import httpx
 
         give_up = None
@@ -91,7 +93,7 @@ class Api:
                 code, why = "unreachable", f"{type(error).__name__} from {self.url}"
             else:
                 if response.status_code != 429 and response.status_code < 500:
-                    return _answer(response)
+                    return response
                 problem = _json(response)
                 code, why = problem.get("code", "unreachable"), problem.get("detail", f"HTTP {response.status_code}")
                 asked = _retry_after(response)
@@ -131,12 +133,16 @@ def _answer(response: httpx.Response) -> Json:
     message, code = f"Fourfold refused the call. {detail}{where}", body.get("code", "bad_answer")
     if response.status_code != 409:
         raise InvalidCall(message, code)
-    conflict = Conflict(message, code, _request(body["request"]) if body.get("request") else None)
+    conflict = Conflict(message, code, _parse(body["request"]) if body.get("request") else None)
     conflict.arguments = body.get("arguments")
     raise conflict
 
 
-def _request(body: Json) -> Request:
+def _request(response: httpx.Response) -> Request:
+    return _parse(_answer(response))
+
+
+def _parse(body: Json) -> Request:
     return _read(lambda: Request._parse(body))
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 from fourfold_client import _context
 from fourfold_client._guard import Guard, arguments_for
 from fourfold_client._records import Json
-from fourfold_client._values import encode, fingerprint, restore
+from fourfold_client._values import encode, fingerprint, restore, unfit
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Call:
         guard = guard or Guard()
         # Refuse by path first: deepcopy would fail obscurely on a socket, and succeed slowly on much else.
         encode(values, "arguments")
-        values = copy.deepcopy(dict(values))
+        values = {name: _copy(value, name) for name, value in values.items()}
         facts = {**({"run_id": run_id} if run_id else {}), **_context.current.get()}
         named = facts.pop("call_id", None)
         call_id = "/".join(str(part) for part in (named, call_id) if part) or None
@@ -62,3 +62,10 @@ class Call:
     def as_seen(self, seen: Json) -> Self:
         values = restore(self.values, seen, self.given)
         return replace(self, values=values, arguments=encode(values, "arguments"))
+
+
+def _copy(value: Any, name: str) -> Any:
+    try:
+        return copy.deepcopy(value)
+    except TypeError as error:
+        raise unfit(f"arguments.{name}", f"cannot be copied ({error})") from None

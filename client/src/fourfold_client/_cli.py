@@ -26,7 +26,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fourfold-client", description="Put an agent's tools behind Fourfold.", epilog=ENVIRONMENT
     )
-    ways = parser.add_subparsers(dest="way", required=True)
+    ways = parser.add_subparsers(dest="way", required=True, metavar="{mcp,hook}")
     mcp = ways.add_parser("mcp", help="an MCP server, behind the gate", epilog=ENVIRONMENT)
     hook = ways.add_parser("hook", help="Claude Code's tool hook, on standard input", epilog=ENVIRONMENT)
     for way in (mcp, hook):

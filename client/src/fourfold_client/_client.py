@@ -101,7 +101,7 @@ async def _wait(api: Api, request_id: str, timeout: float | None) -> Request:
 
 
 class Fourfold(Client):
-    """A connection to Fourfold, as one agent. Safe to share between threads."""
+    """A connection to Fourfold, as one agent. Safe to share between threads, and to use after a fork."""
 
     def call(self, action: str, arguments: Mapping[str, Any] | None = None, *, wait: float | None = None) -> Any:
         """Propose a gateway action, which Fourfold itself runs, and return its result."""

@@ -14,7 +14,15 @@ from typing import Any
 from fourfold_client import _receipts
 from fourfold_client._api import Api, Conflict, is_open
 from fourfold_client._call import Call
-from fourfold_client._errors import FourfoldError, InvalidCall, NeedsAttention, StillWaiting, Unavailable, error_for
+from fourfold_client._errors import (
+    PASSING,
+    FourfoldError,
+    InvalidCall,
+    NeedsAttention,
+    StillWaiting,
+    Unavailable,
+    error_for,
+)
 from fourfold_client._guard import Versioned
 from fourfold_client._parked import Parked
 from fourfold_client._records import Json, Request
@@ -108,7 +116,7 @@ class Cycle:
 
         for _ in range(MAX_LINKS):
             try:
-                request = await self._api.propose(body)
+                request, is_new = await self._api.propose(body)
             except Conflict as conflict:
                 if conflict.request is None:
                     raise
@@ -119,7 +127,7 @@ class Cycle:
                 if request.status in ("executing", "executed", "needs_attention") and request.tier != "observe":
                     raise error_for(request) from None
             else:
-                if not self._is_spent(request):
+                if is_new or not self._is_spent(request):
                     self.request = request
                     return request
             self._key = fingerprint(self._key, request.id)
@@ -136,6 +144,8 @@ class Cycle:
 
     def _is_spent(self, request: Request) -> bool:
         """Whether an earlier pass left this request behind in a way that makes it safe to ask again."""
+        if request.status == "denied":
+            return request.rule in PASSING
         if request.status == "invalidated":
             return request.code in _OUTDATED
         if request.gateway:

@@ -64,7 +64,7 @@ class AlreadyRan(FourfoldError):
 
 
 class Failed(FourfoldError):
-    """The action was tried, and had no effect."""
+    """The action was tried. It had no effect, or was only a read or a draft."""
 
 
 class NeedsAttention(FourfoldError):
@@ -73,10 +73,14 @@ class NeedsAttention(FourfoldError):
     result: Any = None
 
 
+PASSING = ("paused", "connection_failed")
+"""The rules that deny only for the moment."""
+
 _STOP = "Do not try it again, in these or other words. Tell the user."
 _ADVICE_BY_RULE = {
     "invalid_arguments": "Correct the arguments and call it again.",
-    "paused": "Tell the user, and try again later.",
+    "target_not_found": "Check that you named the right one. If you did, tell the user.",
+    **dict.fromkeys(PASSING, "Tell the user, and try again later."),
 }
 
 
@@ -94,6 +98,8 @@ def _explain(request: Request) -> tuple[type[FourfoldError], str, str]:
         return ChangesRequested, "was not run: a reviewer asked for changes", "Make them, and call it again."
     if request.status == "invalidated" and request.code in ("rejected_before", "restored"):
         return Invalidated, "was not run: the request is no longer valid", _STOP
+    if request.status == "failed" and request.code in ("unknown", "receipt_overdue"):
+        return Failed, "gave no result", "Tell the user."
     if request.status in ("waiting_approval", "approved") or (request.gateway and request.status == "executing"):
         return (
             StillWaiting,
@@ -123,4 +129,6 @@ def _explain(request: Request) -> tuple[type[FourfoldError], str, str]:
             "Do not repeat it, and do not report it as done. Tell the user.",
         ),
     }
-    return explanations.get(request.status, (Refused, f"was not run: the request is {request.status}", _STOP))
+    # A change that the gateway's guard catches after the claim asks the same of the caller as one caught before it.
+    status = "invalidated" if request.code == "state_changed" else request.status
+    return explanations.get(status, (Refused, f"was not run: the request is {request.status}", _STOP))

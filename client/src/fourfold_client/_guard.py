@@ -1,6 +1,7 @@
 """What Fourfold should know about one tool, beyond its name and arguments."""
 
 import inspect
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -46,3 +47,9 @@ def check_names(guard: Guard, tool: str, names: Collection[str]) -> None:
                 inspect.signature(function).bind(**arguments_for(function, dict.fromkeys(names)))
             except TypeError as error:
                 raise TypeError(f"{option}= can take only {tool}'s arguments ({', '.join(names)}): {error}") from None
+
+
+def warn_of_strays(guards: Collection[str], tools: Collection[str]) -> None:
+    """A misspelt name would leave its tool with no state. It is no error, since an agent's tools can come and go."""
+    for name in sorted(set(guards) - set(tools)):
+        warnings.warn(f"guards= names {name!r}, which is not one of the agent's tools.", stacklevel=2)

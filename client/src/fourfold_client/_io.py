@@ -7,7 +7,7 @@ event loop. httpx and asyncio are imported on first use, because the hook starts
 from __future__ import annotations
 
 import inspect
-import threading
+import os
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast
@@ -55,14 +55,14 @@ def _options(url: str, options: Mapping[str, Any]) -> dict[str, Any]:
 class Blocking:
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = options
-        self._http: httpx.Client | None = None
-        self._lock = threading.Lock()
+        self._pools: dict[int, httpx.Client] = {}
 
     async def send(self, method: str, url: str, **options: Any) -> httpx.Response:
         import httpx
 
-        with self._lock:
-            http = self._http = self._http or httpx.Client(**_options(url, self._options))
+        # Forked processes that shared a connection would read each other's answers, a granted claim among them.
+        process = os.getpid()
+        http = self._pools.get(process) or self._pools.setdefault(process, httpx.Client(**_options(url, self._options)))
         return http.request(method, url, **options)
 
     async def sleep(self, seconds: float) -> None:
@@ -75,9 +75,7 @@ class Blocking:
         return await work
 
     def close(self) -> None:
-        with self._lock:
-            http, self._http = self._http, None
-        if http is not None:
+        if http := self._pools.pop(os.getpid(), None):
             http.close()
 
 

@@ -20,7 +20,7 @@ from fourfold_client._cycle import Tool, ToolError
 from fourfold_client._decorator import decorate
 from fourfold_client._errors import FourfoldError, StillWaiting
 from fourfold_client._gateway import ACTION, as_text, by_tool_name
-from fourfold_client._guard import Guard
+from fourfold_client._guard import Guard, warn_of_strays
 from fourfold_client._io import finish
 from fourfold_client._records import Action
 
@@ -54,6 +54,7 @@ class FourfoldMiddleware(AgentMiddleware[Any, Any]):
         tool = request.tool
         if tool is None:
             return request
+        warn_of_strays(self._guards, [tool.name, *(each.name for each in request.runtime.tools)])
 
         def invoke(call: Any, config: RunnableConfig) -> Any:
             return finish(self._invoke(tool, call, request, config, blocking=True))

@@ -12,7 +12,7 @@ from fourfold_client._call import Call
 from fourfold_client._client import Client
 from fourfold_client._errors import FourfoldError, StillWaiting
 from fourfold_client._gateway import ACTION, as_text, by_tool_name
-from fourfold_client._guard import Guard
+from fourfold_client._guard import Guard, warn_of_strays
 from fourfold_client._io import finish
 from fourfold_client._records import Action
 
@@ -46,6 +46,11 @@ class FourfoldCapability(AbstractCapability[Any]):
 @dataclass
 class _Gate(WrapperToolset[Any]):
     options: FourfoldCapability
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        tools = await super().get_tools(ctx)
+        warn_of_strays(self.options.guards, tools)
+        return tools
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
