@@ -17,9 +17,17 @@ _SAME_EFFECT = f"""
     SELECT CASE WHEN r.status = 'rejected' THEN 'rejected' ELSE 'unresolved' END, r.id FROM approvals_request r
     WHERE r.effect_key = %s AND r.status IN ('rejected', 'needs_attention', 'executing')
     AND (r.status = 'needs_attention' OR (r.is_write AND r.due_at <= %s) OR ({_IN_FORCE}))"""
+# Scalar subqueries, here and below, and not joins: PostgreSQL keeps the plan that it made while the tables were small,
+# and for a join that plan reads every request.
 _SAME_TARGET = f"""
-    SELECT 'rejected_target', r.id FROM approvals_requesttarget t JOIN approvals_request r ON r.id = t.request_id
-    WHERE t.rejected_key IS NOT NULL AND r.action = %s AND {_IN_FORCE} AND t.rejected_key IN """
+    SELECT 'rejected_target', t.request_id FROM approvals_requesttarget t
+    WHERE (SELECT r.action = %s AND {_IN_FORCE} FROM approvals_request r WHERE r.id = t.request_id)
+    AND t.rejected_key IS NOT NULL AND t.rejected_key IN """
+_BOUND_TO_TARGET = """
+    SELECT DISTINCT t.request_id FROM approvals_requesttarget t WHERE t.request_id <> %s AND t.open_until > %s
+    AND (SELECT r.is_bound AND r.status IN ('waiting_approval', 'approved') FROM approvals_request r
+        WHERE r.id = t.request_id)
+    AND t.target IN """
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +55,14 @@ def rejection_comment(request_id: UUID) -> str:
     request = Request.objects.get(pk=request_id)
     comment = "".join(one.comment for one in request.live_decisions if one.verdict == Choice.REJECT)
     return str(request.redactor.anything(comment)) if request.terms.sensitive and not request.erased_at else comment
+
+
+def unclaimed_neighbours(request: Request, now: datetime) -> list[UUID]:
+    """The other requests that are bound to the state of one of its targets, and could still be claimed."""
+    if not (targets := request.targets):
+        return []
+    found = rows.fetch(f"{_BOUND_TO_TARGET}({rows.marks(targets)})", [request.id, now, *targets])
+    return [UUID(str(request_id)) for (request_id,) in found]
 
 
 def writes_executing_on(targets: Sequence[str]) -> list[Request]:

@@ -1,13 +1,15 @@
 """What the passing of time, and of a policy version, does to a locked request."""
 
+from django.db.models import Q
+
 from approvals.domain.lifecycle import UNCLAIMED, Code, Status
 from approvals.domain.verification import status_if_unknown
 from approvals.models import Request, Topic
 from approvals.models.requests import pack_roles
+from approvals.selectors.blocks import unclaimed_neighbours
 from approvals.services.unit import Content, Unit
 from audit.actors import CLOCK, POLICY, Actor
 from audit.events import Kind
-from fourfold.base import rows
 
 
 def apply_clock(unit: Unit, request: Request, active_version_id: int | None = None) -> None:
@@ -36,19 +38,17 @@ def add_escalation_roles(unit: Unit, request: Request, actor: Actor, given: Cont
 
 def invalidate_neighbours(unit: Unit, request: Request) -> None:
     """After a write that may have had an effect, those who reviewed its targets saw a state that is gone."""
-    if request.is_write and request.reserved and (targets := request.targets):
-        where = f"""is_bound AND id IN (SELECT request_id FROM approvals_requesttarget
-            WHERE target IN ({rows.marks(targets)}) AND open_until > %s)"""
-        _invalidate(unit, where, [*targets, unit.now], request, Code.STATE_CHANGED)
+    if request.is_write and request.reserved and (ids := unclaimed_neighbours(request, unit.now)):
+        _invalidate(unit, Q(pk__in=ids), request, Code.STATE_CHANGED)
 
 
 def invalidate_twins(unit: Unit, request: Request) -> None:
-    _invalidate(unit, "effect_key = %s", [request.effect_key], request, Code.REJECTED_BEFORE)
+    _invalidate(unit, Q(effect_key=request.effect_key), request, Code.REJECTED_BEFORE)
 
 
-def _invalidate(unit: Unit, where: str, params: list[object], cause: Request, code: Code) -> None:
-    unclaimed = f"{where} AND status IN ('waiting_approval', 'approved') AND id <> %s ORDER BY id"
-    for other in rows.select(Request, unclaimed, [*params, cause.id], lock=True):
+def _invalidate(unit: Unit, which: Q, cause: Request, code: Code) -> None:
+    unclaimed = Request.objects.filter(which, status__in=UNCLAIMED).exclude(pk=cause.id)
+    for other in unclaimed.order_by("pk").select_for_update(no_key=True):
         apply_clock(unit, other)
         if other.status in UNCLAIMED:
             unit.move(other, Status.INVALIDATED, POLICY, code, content={"because_of": cause.id})

@@ -35,8 +35,8 @@ def locked(request: Request) -> Iterator[Locked]:
     shared = not request.is_write and Tier(request.tier).is_automatic
     refusal = None
     with transaction.atomic():
-        locks.acquire([locks.RELY_ON_AUTHORITY, *effect_locks(request.effect_key, request.targets, shared=shared)])
-        fresh = _lock_row(request)
+        wanted = [locks.RELY_ON_AUTHORITY, *effect_locks(request.effect_key, request.targets, shared=shared)]
+        fresh = _lock_row(request, after=wanted)
         caller = caller_for(fresh.agent_id) if fresh.status in UNCLAIMED else None
         unit = Unit()
         apply_clock(unit, fresh, caller.version_id if caller else None)
@@ -49,9 +49,9 @@ def locked(request: Request) -> Iterator[Locked]:
         raise refusal
 
 
-def _lock_row(request: Request) -> Request:
+def _lock_row(request: Request, after: Sequence[Lock]) -> Request:
     """What was proposed is read once, as it may be large and only erasure changes it."""
     fresh = copy(request)
     vars(fresh).pop("live_decisions", None)
-    rows.lock_and_refresh(fresh, (*CHANGING, "requester_id", "erased_at"))
+    rows.lock_and_refresh(fresh, (*CHANGING, "requester_id", "erased_at"), after=locks.taking(after))
     return fresh if fresh.erased_at == request.erased_at else Request.objects.get(pk=request.pk)

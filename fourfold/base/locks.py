@@ -42,15 +42,21 @@ CHANGE_AUTHORITY = Lock(Scope.AUTHORITY)
 
 def acquire(locks: Iterable[Lock]) -> None:
     """Wait for every lock. Past the database's lock timeout, raise `OperationalError`."""
+    if statement := taking(locks):
+        rows.fetch(*statement)
+
+
+def taking(locks: Iterable[Lock]) -> rows.Statement | None:
+    """The query that `acquire` runs, if this database needs one."""
     connection = connections[DEFAULT_DB_ALIAS]
     if not connection.in_atomic_block:
         raise TransactionManagementError("A lock needs a transaction.")
     if connection.vendor != "postgresql":
-        return
+        return None
     shared_by_key: dict[int, bool] = {}
     for lock in locks:
         key = lock.scope << 32 | zlib.crc32(lock.name.encode()) % SLOTS
         shared_by_key[key] = lock.shared and shared_by_key.get(key, True)
     keys = sorted(shared_by_key)
     calls = (f"pg_advisory_xact_lock{'_shared' if shared_by_key[key] else ''}(%s)" for key in keys)
-    rows.fetch(f"SELECT {', '.join(calls)}", keys)
+    return rows.Statement(f"SELECT {', '.join(calls)}", keys)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models.base import ModelState
 
 M = TypeVar("M", bound=models.Model)
 
@@ -35,16 +36,31 @@ def fetch(sql: str, params: Sequence[object] = ()) -> list[tuple[Any, ...]]:
     return found
 
 
-def select(model: type[M], where: str, params: Sequence[object], *, lock: bool = False) -> list[M]:
-    """The instances that match `where`, which may end in an ORDER BY. With `lock`, their rows are locked."""
-    names = _reading(model, None).names
-    return [model.from_db(DEFAULT_DB_ALIAS, names, row) for row in _values(model, None, where, params, lock)]
+def select(model: type[M], where: str, params: Sequence[object]) -> list[M]:
+    """The instances that match `where`, which may end in an ORDER BY."""
+    reading, instances = _reading(model, None), []
+    for values in _values(reading, f"{reading.sql} WHERE {where}", params):
+        instance = model.__new__(model)  # As unpickling does. `__init__` would take as long as the query.
+        vars(instance).update(values, _state=ModelState())
+        _mark_stored(instance)
+        instances.append(instance)
+    return instances
 
 
-def lock_and_refresh(instance: models.Model, names: tuple[str, ...]) -> None:
-    """Lock an instance's row, and read these fields again."""
-    [row] = _values(type(instance), names, "id = %s", [instance.pk], lock=True)
-    instance.__dict__.update(zip(names, row, strict=True))
+def lock_and_refresh(instance: models.Model, names: tuple[str, ...], *, after: Statement | None) -> None:
+    """Run a query that takes other locks, then lock an instance's row and read these fields again, in one trip.
+
+    PostgreSQL returns the newest version of a row that it locks, however long the statement has waited.
+    """
+    reading = _reading(type(instance), names)
+    sql, params = f"{reading.sql} WHERE id = %s", [instance.pk]
+    if after:
+        sql = f"WITH taken AS MATERIALIZED ({after.sql}) {sql} AND EXISTS (SELECT FROM taken)"
+        params = [*after.params, *params]
+    if connections[DEFAULT_DB_ALIAS].features.has_select_for_no_key_update:
+        sql += " FOR NO KEY UPDATE"
+    [values] = _values(reading, sql, params)
+    vars(instance).update(values)
 
 
 def inserts(instances: Sequence[models.Model], suffix: str = "") -> list[Statement]:
@@ -60,7 +76,7 @@ def inserts(instances: Sequence[models.Model], suffix: str = "") -> list[Stateme
 
 def insert_unless_duplicate(instance: models.Model) -> bool:
     [(sql, params)] = inserts([instance], " ON CONFLICT DO NOTHING")
-    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+    _mark_stored(instance)
     return bool(_run(connections[DEFAULT_DB_ALIAS], sql, params).rowcount)
 
 
@@ -103,20 +119,28 @@ def _run(db: Any, sql: str, params: Sequence[object]) -> Any:
     return cursor
 
 
-def _values(model: Any, names: tuple[str, ...] | None, where: str, params: Sequence[object], lock: bool) -> list[Any]:
+def _mark_stored(instance: models.Model) -> None:
+    instance._state.adding, instance._state.db = False, DEFAULT_DB_ALIAS
+
+
+def _values(reading: "_Reading", sql: str, params: Sequence[object]) -> list[dict[str, Any]]:
     db = connections[DEFAULT_DB_ALIAS]
-    sql, _, converters = _reading(model, names)
-    suffix = " FOR NO KEY UPDATE" if lock and db.features.has_select_for_no_key_update else ""
-    found = [list(row) for row in _run(db, f"{sql} WHERE {where}{suffix}", _adapted(params, db)).fetchall()]
-    for row in found:
-        for position, column, convert in converters:
-            row[position] = convert(row[position], column, db)
+    found = [dict(zip(reading.names, row, strict=True)) for row in _run(db, sql, _adapted(params, db)).fetchall()]
+    for values in found:
+        for name, column, convert in reading.converters:
+            values[name] = convert(values[name], column, db)
     return found
 
 
 _ADAPTERS: dict[type, Any] = {datetime: models.DateTimeField(), UUID: models.UUIDField()}
-# Django's own fields for these hand them on unchanged.
-_PLAIN = (models.CharField, models.TextField, models.BooleanField, models.PositiveIntegerField)
+# Fields that hand a value of that type to the database unchanged.
+_UNCHANGED: set[tuple[type, type]] = {
+    *((models.CharField, str), (models.TextField, str), (models.BooleanField, bool)),
+    *((models.PositiveIntegerField, int), (models.ForeignKey, int)),
+}
+_UNCHANGED_FOR_POSTGRESQL = _UNCHANGED | {
+    *((models.DateTimeField, datetime), (models.UUIDField, UUID), (models.ForeignKey, UUID)),
+}
 
 
 def _adapted(params: Sequence[object], db: Any) -> Sequence[object]:
@@ -126,12 +150,12 @@ def _adapted(params: Sequence[object], db: Any) -> Sequence[object]:
 
 
 def _prepared(instance: models.Model, fields: Sequence[Any], db: Any) -> list[object]:
-    values = ((field, getattr(instance, field.attname)) for field in fields)
-    return [
-        value if value is None or (type(field) in _PLAIN and type(value) in (str, bool, int)) else
-        field.get_db_prep_save(value, db)
-        for field, value in values
-    ]  # fmt: skip
+    unchanged, params = _UNCHANGED_FOR_POSTGRESQL if db.vendor == "postgresql" else _UNCHANGED, []
+    for field in fields:
+        value = getattr(instance, field.attname)
+        as_it_is = value is None or (type(field), type(value)) in unchanged
+        params.append(value if as_it_is else field.get_db_prep_save(value, db))
+    return params
 
 
 def _columns(fields: Sequence[Any], template: str = '"{}"') -> str:
@@ -141,7 +165,7 @@ def _columns(fields: Sequence[Any], template: str = '"{}"') -> str:
 class _Reading(NamedTuple):
     sql: str
     names: list[str]
-    converters: list[tuple[int, Any, Callable[..., Any]]]
+    converters: list[tuple[str, Any, Callable[..., Any]]]
 
 
 @cache
@@ -149,8 +173,8 @@ def _reading(model: Any, names: tuple[str, ...] | None) -> _Reading:
     db, table = connections[DEFAULT_DB_ALIAS], model._meta.db_table
     fields = [model._meta.get_field(name) for name in names] if names else model._meta.concrete_fields
     converters = [
-        (position, column, convert)
-        for position, column in enumerate(field.get_col(table) for field in fields)
+        (column.target.attname, column, convert)
+        for column in (field.get_col(table) for field in fields)
         for convert in db.ops.get_db_converters(column) + column.get_db_converters(db)
     ]
     return _Reading(f"SELECT {_columns(fields)} FROM {table}", [field.attname for field in fields], converters)

@@ -41,7 +41,7 @@ def meet_after(monkeypatch, module, name, parties):
 def no_locks(monkeypatch):
     if connection.vendor != "postgresql":
         pytest.skip("SQLite has one writer at a time, so there is no lock to turn off.")
-    monkeypatch.setattr(locks, "acquire", lambda wanted: None)
+    monkeypatch.setattr(locks, "taking", lambda wanted: None)
 
 
 def test_two_reviewers_and_then_ten_claims_make_one_decision_and_one_claim(world):
