@@ -3,8 +3,10 @@
 const language = document.documentElement.lang;
 const locale = navigator.languages.find((tag) => tag.startsWith(language.slice(0, 2))) ?? language;
 const timeZone = document.documentElement.dataset.zone || undefined; // Their own choice, else the browser's.
-const exact = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long", timeZone });
-const brief = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "short", timeZone });
+// Portuguese spells a medium date out, which is too long for a row. In English a short one is ambiguous.
+const dateStyle = language === "en" ? "medium" : "short";
+const exact = new Intl.DateTimeFormat(locale, { dateStyle, timeStyle: "long", timeZone });
+const brief = new Intl.DateTimeFormat(locale, { dateStyle, timeStyle: "short", timeZone });
 const relative = new Intl.RelativeTimeFormat(locale);
 const UNITS = [["day", 86400, 2], ["hour", 3600, 1.5], ["minute", 60, 1], ["second", 1, 0]];
 const SOON_SECONDS = 600;

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from approvals import labels
 from approvals.compliance.filters import FIRST_DAY, Filters, today
@@ -78,7 +79,7 @@ class Board:
                 "escalations",
                 _("Escalations"),
                 _("More roles were called in, by the clock or by a reviewer."),
-                ("escalated", _("Escalated"), "first"),
+                ("escalated", pgettext("counted", "Escalated"), "first"),
             ),
             counted(
                 "superseded",
@@ -102,12 +103,18 @@ class Board:
         waits = defaultdict(Wait, self._waits[1])
         columns = [
             Column(_("Action")),
-            *(Column(title, Unit.COUNT) for title in (_("Requests"), _("Denied"), _("Reviewed"))),
+            *(Column(title, Unit.COUNT) for title in (_("Requests"), pgettext("counted", "Denied"), _("Reviewed"))),
             Column(_("Approval rate"), Unit.SHARE),
             Column(_("Median wait"), Unit.SECONDS),
             *(
                 Column(title, Unit.COUNT)
-                for title in (_("Expired"), _("Escalated"), _("Superseded"), _("Repeated"), _("Incidents"))
+                for title in (
+                    pgettext("counted", "Expired"),
+                    pgettext("counted", "Escalated"),
+                    _("Superseded"),
+                    _("Repeated"),
+                    _("Incidents"),
+                )
             ),
         ]
         rows = [
@@ -154,7 +161,11 @@ class Board:
         return figures.habits(self._requests)
 
     def _approval_rate(self, steps: list[Tally]) -> Panel:
-        parts = (("approved", _("Approved")), ("rejected", _("Rejected")), ("changes", _("Changes requested")))
+        parts = (
+            ("approved", pgettext("counted", "Approved")),
+            ("rejected", pgettext("counted", "Rejected")),
+            ("changes", _("Changes requested")),
+        )
         behind = [Series(label, "", [tally[key] for tally in steps]) for key, label in parts]
         rate = Series(_("Approval rate"), "first", [tally.approval_rate for tally in steps])
         refused = [share(tally.decided - tally["approved"], tally.decided) for tally in steps]

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import models
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext
 
 from approvals.compliance.filters import Filters
 from approvals.compliance.tables import Column, Table, Unit
@@ -39,7 +40,7 @@ def events(filters: Filters, area: str = "") -> QuerySet[Event]:
 
 
 def table(records: Iterable[Record]) -> Table:
-    titles = (_("Change"), _("By"), _("Details"), _("Event"))
+    titles = (pgettext("noun", "Change"), _("By"), _("Details"), _("Event"))
     columns = [Column(str(_("Time")), Unit.TIME), *(Column(str(title)) for title in titles)]
     rows = ((one.at, one.label, actor_name(one), _details(one), one.id) for one in records)
     return Table("changes", str(_("Changes")), columns, rows)

@@ -1,5 +1,6 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from approvals.compliance.forms import ActionForm
 from approvals.compliance.metrics import advice, figures
@@ -20,9 +21,9 @@ def metrics(request: HttpRequest) -> HttpResponseBase:
     headlines = [
         (_("Requests"), show(total["requests"], Unit.COUNT)),
         (_("Approved automatically"), show(total.automatic, Unit.COUNT)),
-        (_("Sent for review"), show(total["reviewed"], Unit.COUNT)),
+        (pgettext("counted", "Sent for review"), show(total["reviewed"], Unit.COUNT)),
         (_("Approval rate"), show(total.approval_rate, Unit.SHARE)),
-        (_("Denied by policy"), show(total["denied"], Unit.COUNT)),
+        (pgettext("counted", "Denied by policy"), show(total["denied"], Unit.COUNT)),
         (_("Incidents"), show(total.incidents, Unit.COUNT)),
     ]
     thresholds = {"decisions": advice.ENOUGH, "approved": advice.NEARLY_ALL, "quick": advice.MOSTLY}
