@@ -57,6 +57,8 @@ def test_the_demo_runs_outside_the_checkout(source, tmp_path):
         assert page.status_code == 200
         assets = re.findall(r'"(/static/[^"]+)"', page.text)
         assert {httpx.get(demo.url + asset, timeout=90).status_code for asset in assets} == {200}
+        portuguese = httpx.get(page.url, headers={"Accept-Language": "pt-BR"}, timeout=90)
+        assert "Esqueceu sua senha?" in portuguese.text
         server.eventually(lambda: demo.sql("SELECT id FROM approvals_request"), what="the demo's agent")
 
 
