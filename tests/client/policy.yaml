@@ -7,6 +7,7 @@ actions:
   - {id: send_email, tier: single_approval}
   - {id: delete_user, tier: single_approval}
   - {id: shop.get_order, tier: observe}
+  - {id: shop.cancel_order, tier: single_approval}
   - {id: Read, tier: observe}
   - {id: Bash, tier: single_approval}
   - id: cancel_order

@@ -9,6 +9,7 @@ import pytest
 
 from policies import engine
 from tests.client.frameworks import PAUSED, run_example
+from tests.support import needs
 from tests.support.server import ROOT
 
 EXAMPLES = ROOT / "examples/agents"
@@ -63,14 +64,20 @@ def test_the_examples_policy_is_valid():
     assert engine.parse((EXAMPLES / "policy.yaml").read_text()).id == "example-shop"
 
 
-def test_the_wheel_is_typed_needs_only_httpx_and_guards_a_tool(wire, tmp_path):
-    python("-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT / "client")
+def test_the_wheel_from_a_git_url_is_typed_needs_only_httpx_and_guards_a_tool(wire, tmp_path):
+    repository = tmp_path / "repository"
+    shutil.copytree(ROOT / "client", repository / "client", ignore=shutil.ignore_patterns("__pycache__"))
+    git = [needs.program("git"), "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "The client"]):
+        subprocess.run([*git, *words], cwd=repository, check=True)
+    source = f"git+{repository.as_uri()}#subdirectory=client"
+    python("-m", "pip", "wheel", "--no-deps", "--no-index", "--no-build-isolation", "--wheel-dir", tmp_path, source)
     [wheel] = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as files:
         assert "fourfold_client/py.typed" in files.namelist()
         metadata = files.read(next(name for name in files.namelist() if name.endswith("METADATA"))).decode()
-    needs = [line for line in metadata.splitlines() if line.startswith("Requires-Dist") and "extra ==" not in line]
-    assert [line.split()[1][:5] for line in needs] == ["httpx"]
+    required = [line for line in metadata.splitlines() if line.startswith("Requires-Dist") and "extra ==" not in line]
+    assert [line.split()[1][:5] for line in required] == ["httpx"]
     program = f"""
 import sys
 sys.path.insert(0, {str(wheel)!r})

@@ -120,17 +120,16 @@ def test_a_missing_key_or_an_unnamed_tool_blocks(wire, monkeypatch):
     assert (status, "FOURFOLD_KEY" in said) == (2, True)
 
 
-def test_a_server_that_hangs_blocks(wire, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as silent:
+def test_the_deadline_is_inside_a_host_s_30_seconds_and_holds_if_the_server_or_the_input_hangs(wire, monkeypatch):
+    assert _hook.DEFAULT_WAIT + _hook.GRACE < 30
+    with (
+        subprocess.Popen([*HOOK, "--wait", "0.1"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as starved,
+        socket.create_server(("127.0.0.1", 0)) as silent,
+    ):
         monkeypatch.setenv("FOURFOLD_URL", f"http://127.0.0.1:{silent.getsockname()[1]}")
         assert hook(event("Read", {}), "--wait", "0.1")[0] == 2
-
-
-def test_the_deadline_holds_whatever_hangs_and_is_inside_a_host_s_30_seconds():
-    assert _hook.DEFAULT_WAIT + _hook.GRACE < 30
-    with subprocess.Popen([*HOOK, "--wait", "0.1"], stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.wait(90) == 2
-        assert b"no answer in time" in process.stderr.read()
+        assert starved.wait(90) == 2
+        assert b"no answer in time" in starved.stderr.read()
 
 
 def test_a_hook_that_is_told_to_stop_blocks_and_withdraws_its_request(wire, shop, order):

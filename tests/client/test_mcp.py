@@ -12,6 +12,7 @@ from mcp.types import ElicitResult
 from tests.support.server import ROOT, eventually
 
 SERVER = ["--", sys.executable, str(Path(__file__).with_name("mcp_servers.py")), "sdk"]
+EXAMPLE = ["--", sys.executable, f"{ROOT}/examples/agents/mcp_server.py"]
 eras = pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
 
 
@@ -66,32 +67,23 @@ def test_only_approved_calls_reach_the_server(connect, wire, shop, order, tmp_pa
     assert [shop.status(each) for each in wire.proposals()] == statuses
 
 
-def test_a_slow_review_shows_progress_answers_in_time_and_is_picked_up(connect, wire, shop, order, tmp_path):
-    progress = []
+def test_a_slow_review_shows_progress_answers_in_time_and_is_picked_up(connect, wire, shop, order):
+    """With the example's server, and under a prefix."""
+    progress, given = [], {"order_id": order, "reason": "late"}
 
     async def note_progress(done, total, message):
         progress.append(message)
 
     async def scenario():
-        async with connect("--wait", "2.5", *SERVER) as client:
-            refused, why = told(await client.call_tool("pay", {"order_id": order}, progress_callback=note_progress))
+        async with connect("--wait", "2.5", "--prefix", "shop.", *EXAMPLE) as client:
+            refused, why = told(await client.call_tool("cancel_order", given, progress_callback=note_progress))
             assert (refused, "exactly the same arguments" in why, bool(progress)) == (True, True, True)
             shop.decide(wire.proposal())
-            assert told(await client.call_tool("pay", {"order_id": order})) == (False, "Paid.")
+            assert told(await client.call_tool("cancel_order", given)) == (False, f"Order {order} is cancelled: late.")
+            return await client.call_tool("get_order", {"order_id": order})
 
-    asyncio.run(scenario())
-    assert ((tmp_path / "paid").read_text(), len(wire.proposals())) == (f"{order}\n", 1)
-
-
-def test_a_prefix_names_the_example_server_s_actions(connect, wire):
-    async def scenario():
-        async with connect(
-            "--prefix", "shop.", "--", sys.executable, f"{ROOT}/examples/agents/mcp_server.py"
-        ) as client:
-            return await client.call_tool("get_order", {"order_id": "17"})
-
-    assert asyncio.run(scenario()).structured_content == {"status": "pending"}
-    assert wire.proposal().body["action"] == "shop.get_order"
+    assert asyncio.run(scenario()).structured_content == {"status": "cancelled"}
+    assert [each.body["action"] for each in wire.proposals()] == ["shop.cancel_order", "shop.get_order"]
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

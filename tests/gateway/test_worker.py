@@ -1,11 +1,14 @@
 """A real server, broker and worker. The service on the other end holds each call at a chosen moment."""
 
 import threading
+import uuid
 from collections import Counter
 
 import httpx
 import pytest
+from celery import Celery
 
+from approvals.operations import gateway
 from tests.gateway import servers
 from tests.gateway.office import policy_of
 from tests.support.server import Server, eventually, free_port
@@ -126,17 +129,14 @@ def test_a_lost_message_and_one_delivered_five_times_each_pay_once(site):
 def test_a_hanging_connection_holds_up_neither_another_nor_expiry(site):
     hanging = [site.propose("hang", f"hang-{number}") for number in range(12)]
     eventually(lambda: sum(account.startswith("hang") for account in site.bank.held) == 4)
-    forgotten = site.propose("forgotten", "x")
+    site.propose("forgotten", "x")
     assert site.ending(site.propose("pay", "beside")) == "executed"
     # Asking the API would settle the request, and so prove nothing about beat.
-    site.server.python(
-        "from approvals.models import Request; from tests.support.server import eventually;"
-        f"eventually(Request.objects.filter(pk={forgotten!r}, status='expired').exists)"
-    )
+    eventually(lambda: site.server.sql("SELECT 1 FROM approvals_request WHERE status = 'expired'"))
     assert site.api.get(f"requests/{hanging[0]}").json()["status"] == "executing"
 
 
-def test_a_broker_that_is_down_does_not_fail_the_approval(site):
-    code = "import uuid; from approvals.operations.gateway import dispatch; dispatch(uuid.uuid4())"
-    done = site.server.run("shell", "--no-imports", "-c", code, env={"REDIS_URL": f"redis://127.0.0.1:{free_port()}/0"})
-    assert "waits for the sweep" in done.stdout + done.stderr
+def test_a_broker_that_is_down_does_not_fail_the_approval(monkeypatch, caplog):
+    monkeypatch.setattr(gateway, "current_app", Celery(broker=f"redis://127.0.0.1:{free_port()}", set_as_current=False))
+    gateway.dispatch(uuid.uuid4())
+    assert "waits for the sweep" in caplog.text

@@ -3,6 +3,8 @@
 from tests.support.server import Installation
 
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "django_db_setup"}
+# The client sees only the HTTP API. These take it through every route and fault, and its other tests add no query.
+CLIENT_FILES = {"test_guard.py", "test_faults.py"}
 
 
 def pytest_addoption(parser):
@@ -16,6 +18,8 @@ def pytest_collection_modifyitems(config, items):
 
 
 def uses_database(item):
+    if item.path.parent.name == "client":
+        return item.path.name in CLIENT_FILES
     if item.get_closest_marker("django_db") or DATABASE_FIXTURES.intersection(item.fixturenames):
         return True
     if any(base.__module__ == "django.test.testcases" for base in getattr(item.cls, "__mro__", ())):
