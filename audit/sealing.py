@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from audit import tree, vault
 from audit.findings import BrokenTrail, Fault, Finding
-from audit.models import Checkpoint, Event, Leaf, Unsealed
+from audit.models import Checkpoint, Event, Unsealed
 from audit.proof.merkle import Frontier, leaf_hash
 from audit.proof.notes import BadNote
 from audit.proof.statements import Head
@@ -124,7 +124,7 @@ def _seal_batch() -> tuple[Checkpoint, list[int]]:
     if checkpoint and not ids:
         return checkpoint, ids
     # Loading a dump into a migrated database fires the trigger again, for events that have their leaves.
-    sealed_before = set(Leaf.objects.filter(event_id__in=ids).values_list("event_id", flat=True))
+    sealed_before = tree.places(ids)
     rows = [
         (frontier.size, event_id, b"".join(frontier.append(leaf_hash(header.leaf()))))
         for event_id, header in sorted(tree.headers(ids).items())

@@ -4,17 +4,26 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-from django.db.models.functions import Substr
+from django.db import connection
+from django.db.models import Model
 
 from audit.models import Content, Event, Leaf
-from audit.proof.leaves import Header, Part, timestamp
+from audit.proof.leaves import Header, Part
 from audit.proof.merkle import HASH_BYTES, Frontier, Subtree, consistency_proof, cover, is_consistent
 from audit.proof.statements import Head
+from fourfold.base.rows import marks
 
 # Each table is read by its key, without joins, so that no query plan can come to scan the trail.
 PAGE = 250
 LONG = 2**15  # Characters.
+
+# As a header spells them. Parsing each into an object, only to write it out again, took most of a reader's time.
+_AT_AND_REQUEST = {
+    "postgresql": """to_char(at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.US"Z"'), request_id::text""",
+    "sqlite": """replace(at, ' ', 'T') || CASE length(at) WHEN 19 THEN '.000000Z' ELSE 'Z' END,
+        substr(request_id, 1, 8) || '-' || substr(request_id, 9, 4) || '-' || substr(request_id, 13, 4)
+            || '-' || substr(request_id, 17, 4) || '-' || substr(request_id, 21)""",
+}
 
 
 class Stored(NamedTuple):
@@ -56,9 +65,8 @@ class Parts:
     """The content and sensitive parts of a page of events. A long one is read only when asked for, to bound memory."""
 
     def __init__(self, event_ids: Collection[int]) -> None:
-        cut = Substr("text", 1, LONG), Substr("sensitive_text", 1, LONG)
-        rows = among(Content.objects.values_list("pk", "salt", "sensitive_salt", *cut), "pk", event_ids)
-        self._rows = {row[0]: row[1:] for row in rows}
+        columns = f"salt, sensitive_salt, substr(text, 1, {LONG}), substr(sensitive_text, 1, {LONG})"
+        self._rows = {row[0]: row[1:] for row in _among(Content, "event_id", event_ids, columns)}
 
     def of(self, event_id: int) -> tuple[Part | None, Part | None]:
         row = self._rows.get(event_id)
@@ -100,7 +108,7 @@ def positions(size: int) -> Iterator[int]:
 def walk(positions: Iterable[int]) -> Iterator[Stored]:
     """The leaves at these ascending positions. One that is missing is left out."""
     for page in pages(positions):
-        rows = sorted(among(Leaf.objects.values_list("position", "event_id", "hashes"), "position", page))
+        rows = sorted(_among(Leaf, "position", page, "event_id, hashes"))
         ids = [event_id for _, event_id, _ in rows]
         found, parts = headers(ids), Parts(ids)
         for position, event_id, hashes in rows:
@@ -108,20 +116,29 @@ def walk(positions: Iterable[int]) -> Iterator[Stored]:
 
 
 def headers(event_ids: Collection[int]) -> dict[int, Header]:
-    rows = among(Event.objects.values_list(*Header._fields), "id", event_ids)
+    columns = f"{_AT_AND_REQUEST[connection.vendor]}, kind, subject, actor_kind, actor_id, content_hash, sensitive_hash"
     return {
-        pk: Header(pk, timestamp(at), kind, request and str(request), subject, by, by_id, digest, sensitive or None)
-        for pk, at, kind, request, subject, by, by_id, digest, sensitive in rows
+        pk: Header(pk, at, kind, request, subject, by, by_id, digest, sensitive or None)
+        for pk, at, request, kind, subject, by, by_id, digest, sensitive in _among(Event, "id", event_ids, columns)
     }
 
 
-def among(rows: QuerySet[Any, Any], key: str, wanted: Collection[int]) -> list[Any]:
-    """The rows whose `key`, their first column, is wanted. A range is far quicker to ask for than a long list."""
+def places(event_ids: Collection[int]) -> dict[int, int]:
+    """The position of each of these events that is sealed."""
+    return dict(_among(Leaf, "event_id", event_ids, "position"))
+
+
+def _among(table: type[Model], key: str, wanted: Collection[int], columns: str) -> list[Any]:
+    """The key and columns of the wanted rows. A range is far quicker to ask for than a long list."""
     if not wanted:
         return []
     low, high, chosen = min(wanted), max(wanted), set(wanted)
-    lookup = {f"{key}__gte": low, f"{key}__lte": high} if high - low < 2 * len(chosen) else {f"{key}__in": chosen}
-    return [row for row in rows.filter(**lookup) if row[0] in chosen]
+    test, values = "BETWEEN %s AND %s", [low, high]
+    if high - low >= 2 * len(chosen):
+        test, values = f"IN ({marks(list(chosen))})", list(chosen)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {key}, {columns} FROM {table._meta.db_table} WHERE {key} {test}", values)
+        return [row for row in cursor.fetchall() if row[0] in chosen]
 
 
 def pages(numbers: Iterable[int], length: int = PAGE) -> Iterator[list[int]]:

@@ -71,7 +71,7 @@ def _copy(models: Sequence[Request], copies: int, first: datetime, last: datetim
                 tables.setdefault(kind, []).append(row)
         with transaction.atomic():
             for kind, rows in tables.items():
-                _write(kind._meta.db_table, rows)
+                write_rows(kind._meta.db_table, rows)
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT setval(pg_get_serial_sequence('audit_event', 'id'), %s)", [next(event_ids)])
@@ -112,7 +112,7 @@ def _vary(value: Any, order: str, shift: timedelta) -> Any:
     return value.replace(MARK, order) if isinstance(value, str) else value
 
 
-def _write(table: str, rows: Sequence[dict[str, Any]]) -> None:
+def write_rows(table: str, rows: Sequence[dict[str, Any]]) -> None:
     columns = ", ".join(f'"{name}"' for name in rows[0])
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":

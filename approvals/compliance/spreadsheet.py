@@ -11,19 +11,21 @@ from itertools import chain
 BOM = "\ufeff"  # Without it, Excel reads UTF-8 in the computer's own code page.
 CELL_LIMIT = 32_767  # Past this, Excel spills the rest of a cell into the rows below.
 
+_NUMBER = (int, float, Decimal)
 # Where the list separator is a semicolon or a tab, a spreadsheet can start a cell after either, or after a line break.
-_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[ \"\u00a0\ufeff]{0,64}[=+\-@\uff1d\uff0b\uff0d\uff20]|[ \"\u00a0\ufeff]{65})")
+_FORMULA = re.compile(r"[;\t\r\n](?=[ \"\u00a0\ufeff]{0,64}[=+\-@\uff1d\uff0b\uff0d\uff20]|[ \"\u00a0\ufeff]{65})")
 
 
 def cell(value: object) -> str:
     """Numbers stay numbers, times are in UTC, and text that could be taken for a formula gets a leading apostrophe."""
     if value is None:
         return ""
-    if isinstance(value, int | float | Decimal):
+    if isinstance(value, _NUMBER):
         return str(value)
     if isinstance(value, datetime):
         return value.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S")
-    text = _FORMULA.sub(r"\1'", str(value)[: CELL_LIMIT + 1])
+    # The line break stands for the cell's start: with `^` as an alternative, the pattern is several times slower.
+    text = _FORMULA.sub(_defuse, "\n" + str(value)[: CELL_LIMIT + 1])[1:]
     return text if len(text) <= CELL_LIMIT else text[: CELL_LIMIT - 1] + "…"
 
 
@@ -36,3 +38,7 @@ def line(values: Iterable[object]) -> str:
 
 def document(header: Iterable[object], rows: Iterable[Iterable[object]]) -> Iterator[str]:
     return chain([BOM + line(header)], map(line, rows))
+
+
+def _defuse(separator: re.Match[str]) -> str:
+    return separator[0] + "'"

@@ -1,9 +1,10 @@
 """What the tree holds of an event: its identifiers, and salted hashes that stand for its content."""
 
 from datetime import UTC, datetime
+from json.encoder import encode_basestring as quoted
 from typing import NamedTuple
 
-from audit.proof.canonical import canonical, sha256_hex
+from audit.proof.canonical import sha256_hex
 
 SALT_BYTES = 16
 
@@ -21,8 +22,17 @@ class Header(NamedTuple):
     content_hash: str
     sensitive_hash: str | None
 
+    def text(self) -> str:
+        """Spelt out, keys in order, because sealing, checking, exporting and verifying each need it of every event."""
+        return (
+            f'{{"actor_id":{quoted(self.actor_id)},"actor_kind":{quoted(self.actor_kind)},"at":{quoted(self.at)},'
+            f'"content_hash":{quoted(self.content_hash)},"id":{self.id:d},"kind":{quoted(self.kind)},'
+            f'"request_id":{_nullable(self.request_id)},"sensitive_hash":{_nullable(self.sensitive_hash)},'
+            f'"subject":{quoted(self.subject)}}}'
+        )
+
     def leaf(self) -> bytes:
-        return canonical(self._asdict()).encode()
+        return self.text().encode()
 
 
 class Part(NamedTuple):
@@ -44,3 +54,7 @@ def timestamp(moment: datetime) -> str:
 def salted_hash(salt: str, text: str) -> str:
     """Once the salt is erased, nobody can test a guess at the text against this hash."""
     return sha256_hex(salt + text)
+
+
+def _nullable(text: str | None) -> str:
+    return "null" if text is None else quoted(text)

@@ -6,6 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from audit.proof.canonical import MAX_SAFE_INTEGER, canonical
+from audit.proof.leaves import Header
 from tests.support import needs
 
 values = st.recursive(
@@ -41,3 +42,9 @@ def test_the_quick_path_agrees_with_the_library_and_survives_a_second_pass(value
 def test_a_value_with_no_exact_form_is_refused(value):
     with pytest.raises(ValueError):  # noqa: PT011
         canonical([value])
+
+
+@given(st.integers(1, MAX_SAFE_INTEGER), st.lists(st.text(), min_size=6, max_size=6), *[st.none() | st.text()] * 2)
+def test_a_leaf_is_the_canonical_json_of_its_header(number, texts, request_id, sensitive_hash):
+    header = Header(number, *texts[:2], request_id, *texts[2:], sensitive_hash)
+    assert header.leaf() == rfc8785.dumps(header._asdict())

@@ -1,3 +1,7 @@
+from datetime import datetime
+from uuid import uuid4
+from zoneinfo import ZoneInfo
+
 import pytest
 from django.core.management import CommandError, call_command
 
@@ -165,3 +169,12 @@ def test_a_restore_cannot_bless_a_tree_that_its_own_checkpoint_contradicts(ids):
     tamper("DELETE FROM audit_leaf WHERE position >= 15")
     with pytest.raises(BrokenTrail):
         record_restore(ANA)
+
+
+@pytest.mark.parametrize("microsecond", [0, 120000, 123456])
+def test_a_header_spells_its_time_and_request_as_the_format_says(microsecond):
+    request_id, at = uuid4(), datetime(2026, 3, 1, 18, 15, 0, microsecond, ZoneInfo("Asia/Kathmandu"))
+    ids = write(request_id=request_id, at=at) + write()
+    first, second = map(tree.headers(ids).get, ids)
+    assert first.at == f"2026-03-01T12:30:00.{microsecond:06}Z"
+    assert (first.request_id, second.request_id) == (str(request_id), None)

@@ -46,9 +46,9 @@ class Shop:
     def decide(self, request, person=None, verdict=Choice.APPROVE, comment=""):
         return services.decide(request, person or self.sam, Ballot(verdict, request.digest, comment))
 
-    def refund(self, order="A1", amount=40, comment="Checked the receipt."):
+    def refund(self, order="A1", amount=40, comment="Checked the receipt.", details=None):
         """A whole chain, from proposal to verified result."""
-        arguments, state = {"order": order, "amount": amount}, {"refunded": 0}
+        arguments, state = {"order": order, "amount": amount}, {"refunded": 0, **(details or {})}
         request = self.decide(self.propose("refund", state, **arguments), comment=comment)
         request = services.claim(request, Claim(ATTEMPT, arguments, state), self.actor)
         receipt = Receipt(ATTEMPT, Outcome.SUCCEEDED, {"refund": f"R-{order}"}, {"refunded": amount})

@@ -1,6 +1,7 @@
 """A ZIP file that notes the size and hash of what goes into it, for the manifest."""
 
 import hashlib
+import io
 import stat
 from collections.abc import Iterable
 from datetime import datetime
@@ -23,9 +24,10 @@ class Bundle:
 
     def add_stream(self, name: str, pieces: Iterable[bytes]) -> None:
         digest, size = hashlib.sha256(), 0
-        with self._archive.open(self._info(name), "w", force_zip64=True) as member:
+        member = self._archive.open(self._info(name), "w", force_zip64=True)
+        with io.BufferedWriter(member, _BLOCK) as buffered:  # type: ignore[type-var]
             for piece in pieces:
-                member.write(piece)
+                buffered.write(piece)
                 digest.update(piece)
                 size += len(piece)
         self.files[name] = File(size, digest.hexdigest())

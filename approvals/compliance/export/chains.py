@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from approvals.compliance.filters import Filters
 from audit import tree
 from audit.events import Kind
-from audit.models import Event, Leaf
+from audit.models import Event
 from audit.proof.leaves import Header
 
 _IDS = 5000
@@ -63,7 +63,7 @@ def steps(events: QuerySet[Event], size: int) -> Iterator[Step]:
 def _sealed(events: QuerySet[Event], size: int) -> Iterator[_Sealed]:
     for ids in tree.pages(sorted(events.values_list("pk", flat=True))):
         headers, parts = tree.headers(ids), tree.Parts(ids)
-        for event_id, position in sorted(tree.among(Leaf.objects.values_list("event_id", "position"), "event", ids)):
+        for event_id, position in sorted(tree.places(ids).items()):
             if position < size:
                 yield _Sealed(position, headers[event_id], parts)
 
