@@ -44,6 +44,8 @@ class Archive:
         self.ignored = [name for name, _ in files if _LITTER.fullmatch(name)]
         files = [(name, info) for name, info in files if not _LITTER.fullmatch(name)]
         manifests = [name for name, _ in files if name.rpartition("/")[2] == layout.MANIFEST]
+        if len(files) == 1 and files[0][0].lower().endswith(".zip"):
+            raise Invalid(f"It only holds another archive, {files[0][0]!r}. Unpack that one, and verify it.")
         if not manifests:
             raise Invalid(f"{layout.MANIFEST} is missing, so this is not a whole Fourfold export.")
         folder = min(manifests, key=len).removesuffix(layout.MANIFEST)

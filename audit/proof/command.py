@@ -1,8 +1,10 @@
 """`fourfold verify`. It reads no settings, so it runs on an auditor's machine with nothing set up."""
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from tqdm import tqdm
@@ -13,6 +15,9 @@ from audit.proof.notes import PublicKey, to_base64
 from audit.proof.verify import Verified, verify
 
 HELP = "Verify an export offline, trusting only the key given."
+
+_KEY = re.compile(r"[^+]{1,100}\+[0-9a-f]{8}\+.{44}")
+_PUNCTUATION = "'\"`\u2018\u2019\u201c\u201d<>.,"
 
 
 def main(argv: list[str]) -> int:
@@ -49,6 +54,9 @@ def run(file: Path, keys: list[PublicKey], since: Path | None) -> int:
     except Invalid as error:
         print(_printable(f"INVALID: {file}: {error}"), file=sys.stderr)
         return 1
+    except IsADirectoryError as error:
+        print(f"Error: {error.filename} is a folder. Give the ZIP file, or zip the folder again.", file=sys.stderr)
+        return 2
     except OSError as error:
         print(f"Error: {error.filename or file}: {error.strerror}.", file=sys.stderr)
         return 2
@@ -61,16 +69,24 @@ def run(file: Path, keys: list[PublicKey], since: Path | None) -> int:
 
 
 def _keys(given: str) -> list[PublicKey]:
+    with suppress(ValueError):
+        return _parse_keys(given)
     try:
-        return [PublicKey.parse(word) for word in given.split() or [""]]
-    except ValueError:
-        pass
-    try:
-        return [PublicKey.parse(word) for word in Path(given).read_text(encoding="utf-8-sig").split() or [""]]
-    except (OSError, ValueError):
+        return _parse_keys(Path(given).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        fault = "the file holds something else" if isinstance(error, ValueError) else "this is neither"
         raise argparse.ArgumentTypeError(
-            "expected a whole key as `fourfold audit key` prints it (NAME+ID+KEY), or a UTF-8 file that holds one"
+            "expected a whole key as `fourfold audit key` prints it (NAME+ID+KEY), "
+            f"or the name of a UTF-8 file that holds one, but {fault}"
         ) from None
+
+
+def _parse_keys(text: str) -> list[PublicKey]:
+    """Keys and nothing else, though a mail may have wrapped or quoted them. A key's id shows that it is whole."""
+    joined = "".join(word.strip(_PUNCTUATION) for word in text.split())
+    if not (found := _KEY.findall(joined)) or "".join(found) != joined:
+        raise ValueError("This is not a list of keys.")
+    return [PublicKey.parse(key) for key in found]
 
 
 def _proved(verified: Verified, keys: list[PublicKey]) -> Iterator[str]:

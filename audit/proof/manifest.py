@@ -56,6 +56,8 @@ class Signed(NamedTuple):
 def authenticate(archive: Archive, trusted: Iterable[PublicKey]) -> Signed:
     """Read the manifest, if a trusted key signed it, or one to which a trusted key handed over."""
     raw, note = archive.read(layout.MANIFEST), archive.read(layout.SIGNATURE).decode(errors="replace")
+    if note.endswith("\r\n"):
+        raise Invalid(f"{layout.SIGNATURE} was changed: a tool has converted its line endings. Use the original files.")
     manifest = Manifest.decode(raw)
     handovers = _handovers(manifest)
     keys = set(trusted)

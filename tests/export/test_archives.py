@@ -102,3 +102,14 @@ def test_a_second_file_of_the_same_name_is_refused(sample, path):
 def test_an_unbounded_compression_method_is_refused_with_advice(sample, path):
     with pytest.raises(Invalid, match="again with Deflate"):
         verify(rezip(path, unzip(sample.whole), zipfile.ZIP_BZIP2), [sample.key])
+
+
+def test_converted_line_endings_are_named_as_the_cause(sample, path):
+    files = {name: content.replace(b"\n", b"\r\n") for name, content in unzip(sample.whole).items()}
+    with pytest.raises(Invalid, match="line endings"):
+        verify(rezip(path, files), [sample.key])
+
+
+def test_an_export_inside_another_archive_is_named(sample, path):
+    with pytest.raises(Invalid, match=r"another archive, 'march\.zip'"):
+        verify(rezip(path, {"march.zip": sample.whole.read_bytes()}), [sample.key])

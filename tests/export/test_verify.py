@@ -131,6 +131,25 @@ def test_the_key_may_be_in_a_file_as_people_save_it(sample, tmp_path, form):
     assert main([str(sample.whole), "--key", str(tmp_path / "key.txt")]) == 0
 
 
+@pytest.mark.parametrize("form", ["'{}{}'", "\u201c{}{}\u201d.", "{}\r\n  {}", "> {}\n> {}\n"])
+def test_a_key_may_be_pasted_from_a_mail_that_quoted_or_wrapped_it(sample, form):
+    assert main([str(sample.whole), "--key", form.format(str(sample.key)[:40], str(sample.key)[40:])]) == 0
+
+
+def test_a_file_may_hold_several_keys_but_no_words_about_them(sample, tmp_path, capsys):
+    (file := tmp_path / "keys.txt").write_text(f"{sample.key}\n{sample.old_key}\n")
+    assert main([str(sample.earlier), "--key", str(file)]) == 0
+    file.write_text(f"{sample.key}\nStolen: {sample.old_key}\n")
+    with pytest.raises(SystemExit, match="2"):
+        main([str(sample.earlier), "--key", str(file)])
+    assert "the file holds something else" in capsys.readouterr().err
+
+
+def test_an_unpacked_export_gets_advice(sample, tmp_path, capsys):
+    assert main([str(tmp_path), "--key", str(sample.key)]) == 2
+    assert f"{tmp_path} is a folder" in capsys.readouterr().err
+
+
 def test_a_key_with_a_character_missing_is_called_that(sample, capsys):
     with pytest.raises(SystemExit, match="2"):
         main([str(sample.whole), "--key", str(sample.key)[:-1]])
