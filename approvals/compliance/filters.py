@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
 from typing import Self
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -45,6 +46,7 @@ class Filters:
     reviewer: str = ""
     target: str = ""
     outcome: str = ""  # A status.
+    request: UUID | None = None
 
     def __post_init__(self) -> None:
         if any(day and not FIRST_DAY <= day <= LAST_DAY for day in (self.since, self.until)):
@@ -71,6 +73,7 @@ class Filters:
             "agent__name": self.agent,
             "action": self.action,
             "status": self.outcome,
+            "pk": self.request,
         }
         found = Request.objects.filter(**{lookup: value for lookup, value in wanted.items() if value})
         if self.requester:
@@ -85,11 +88,17 @@ class Filters:
         """The parts that are set, so an empty object means everything. The pages' query strings use the same names."""
         return {field.name: str(value) for field in fields(self) if (value := getattr(self, field.name))}
 
+    def stated(self) -> dict[str, str]:
+        """For an outsider, who cannot know when the server's days begin."""
+        zone = {"time_zone": timezone.get_default_timezone_name()} if self.since or self.until else {}
+        return self.to_json() | zone
+
     @classmethod
     def from_json(cls, data: Mapping[str, str | None]) -> Self:
         """Other keys, and empty values, are passed over, so this also reads a command's options."""
         texts = {field.name: (data.get(field.name) or "").strip() for field in fields(cls)}
-        return cls(_day(texts.pop("since")), _day(texts.pop("until")), **texts)
+        since, until, request = _day(texts.pop("since")), _day(texts.pop("until")), _id(texts.pop("request"))
+        return cls(since, until, request=request, **texts)
 
 
 def _day(text: str) -> date | None:
@@ -97,6 +106,13 @@ def _day(text: str) -> date | None:
         return date.fromisoformat(text) if text else None
     except ValueError:
         raise _refusal(_("%(text)s is not a date like 2026-01-31.") % {"text": text}) from None
+
+
+def _id(text: str) -> UUID | None:
+    try:
+        return UUID(text) if text else None
+    except ValueError:
+        raise _refusal(_("%(text)s is not a whole request id.") % {"text": text}) from None
 
 
 def _refusal(detail: str) -> Refusal:

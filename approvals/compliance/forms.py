@@ -69,6 +69,7 @@ class SearchForm(ActionForm):
     reviewer = forms.CharField(label=_("Reviewer"), required=False)
     target = forms.CharField(label=_("Target"), required=False)
     outcome = forms.ChoiceField(label=_("Outcome"), required=False, choices=[("", _("Any")), *labels.STATUSES.items()])
+    request = forms.CharField(label=_("Request id"), required=False)
 
 
 class ExportForm(SearchForm):
@@ -76,6 +77,7 @@ class ExportForm(SearchForm):
 
 
 class SampleForm(SearchForm):
+    request = None  # type: ignore[assignment]
     size = forms.IntegerField(label=_("Size"), min_value=1, max_value=LARGEST)
     seed = forms.CharField(label=_("Seed"), max_length=100)
 

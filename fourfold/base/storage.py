@@ -19,6 +19,7 @@ MIGRATION_LOCK = 0x466F7572  # Below the keys of fourfold.base.locks.
 # In the data folder. Every `serve` holds a shared lock on the first, and `restore` leaves the second until it is done.
 IN_USE = "serve.lock"
 RESTORING = "restore-unfinished"
+DEMO = "demo.lock"  # Marks a folder that `fourfold demo` made.
 
 
 def prepare() -> None:
@@ -49,6 +50,10 @@ def exists() -> bool:
     if (file := sqlite_file()) and not file.exists():
         return False
     return "django_migrations" in connection.introspection.table_names()
+
+
+def is_demo() -> bool:
+    return (settings.DATA_DIR / DEMO).exists()
 
 
 def refuse_if_half_restored() -> None:

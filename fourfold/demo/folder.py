@@ -18,7 +18,6 @@ from fourfold.settings import environment
 
 DEMO = Actor(ActorKind.OPERATOR, "demo", "demo")
 
-_MARK = "demo.lock"
 _SECRETS = "demo-secrets.json"
 
 
@@ -48,7 +47,7 @@ def occupy(folder: Path) -> Iterator[None]:
     """Take a new folder, or the demo's own. Any other is refused before anything is written or migrated."""
     if not storage.sqlite_file() or environment.text("REDIS_URL"):
         raise Refusal("not_a_demo", "The demo uses its own database and broker. Unset DATABASE_URL and REDIS_URL.")
-    mark = folder / _MARK
+    mark = folder / storage.DEMO
     if (not mark.exists() and any(folder.glob("[!.]*"))) or _first_actor() not in (None, DEMO.id):
         detail = f"{folder} holds data that the demo did not make. Unset FOURFOLD_DATA_DIR, or name a new folder in it."
         raise Refusal("not_a_demo", detail)

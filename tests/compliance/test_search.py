@@ -5,12 +5,15 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from approvals.compliance import tasks
 from approvals.compliance.filters import Filters
 from approvals.compliance.urls import urlpatterns
 from audit.actors import FOURFOLD
+from fourfold.base import storage
 from fourfold.base.errors import Refusal
 from policies import services as directory
 from tests.compliance.support import erase_person, executed
+from tests.export.shop import export, records, unzip, verified
 
 
 def test_each_filter_narrows_the_requests(clock, world):
@@ -26,6 +29,7 @@ def test_each_filter_narrows_the_requests(clock, world):
         (Filters(reviewer="Lee"), first),
         (Filters(target="order/A1"), first),
         (Filters(outcome="denied"), second),
+        (Filters(request=first.pk), first),
     ]:
         assert list(Filters.from_json(filters.to_json()).requests()) == [expected]
 
@@ -36,6 +40,7 @@ def test_each_filter_narrows_the_requests(clock, world):
         {"since": "03/04/2026"},
         {"until": "9999-12-31"},
         {"outcome": "done"},
+        {"request": "96bcedbfc242"},
         {"since": "2026-02-01", "until": "2026-01-01"},
     ],
 )
@@ -105,3 +110,24 @@ def test_an_erased_request_still_has_its_pages(world, auditor):
     assert "Erased request" in auditor.get("/evidence/").text
     assert auditor.get(request.get_absolute_url()).status_code == 200
     assert world.api().get(f"/api/v1/requests/{request.pk}").json()["status"] == "executed"
+
+
+def test_one_request_is_exported_from_its_chain(world, auditor, tmp_path):
+    wanted, _ = executed(world, "A1"), executed(world, "B2")
+    assert f'name="request" value="{wanted.pk}"' in auditor.get(f"/evidence/requests/{wanted.pk}/").text
+    job = auditor.post("/evidence/exports/", {"request": wanted.pk}).url
+    tasks.tend_exports()
+    (path := tmp_path / "one.zip").write_bytes(auditor.get(f"{job}download/").getvalue())
+    assert verified(path).manifest.filter == {"request": str(wanted.pk)}
+    assert {event["request_id"] for event in records(path, "events.jsonl")} == {str(wanted.pk), None}
+
+
+@pytest.mark.parametrize("is_demo", [True, False])
+def test_the_demo_and_nothing_else_is_marked_as_sample_data(world, auditor, settings, tmp_path, is_demo):
+    settings.DATA_DIR = tmp_path
+    if is_demo:
+        (tmp_path / storage.DEMO).touch()
+    paths = ["", f"requests/{executed(world).pk}/", "metrics/", "reports/", "exports/", "retention/"]
+    texts = [auditor.get(f"/evidence/{path}").text for path in paths]
+    texts.append(unzip(export(tmp_path / "all.zip"))["report.html"].decode())
+    assert {"<strong>Sample data.</strong>" in text for text in texts} == {is_demo}

@@ -2,7 +2,7 @@ import csv
 import hashlib
 import io
 import tracemalloc
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 import time_machine
@@ -200,3 +200,9 @@ def test_a_mistake_in_the_command_exports_nothing(db, path, arguments, said):
     with pytest.raises(CommandError, match=said):
         call_command("export", "--out", str(path), *arguments)
     assert (list(selectors.records()), path.exists()) == ([], False)
+
+
+def test_a_period_is_stated_with_its_time_zone(shop, path, settings):
+    settings.TIME_ZONE = "Pacific/Auckland"
+    stated = verified(export(path, since=date(2026, 3, 1))).manifest.filter
+    assert stated == {"since": "2026-03-01", "time_zone": "Pacific/Auckland"}

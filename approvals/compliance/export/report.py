@@ -11,6 +11,7 @@ from approvals import labels
 from approvals.compliance.export.chains import Step
 from approvals.compliance.export.summaries import Facts, who
 from audit.models import label_of
+from fourfold.base import storage
 
 # A browser could not open a page of every request. The totals, and the other files, cover them all.
 SHOWN = 200
@@ -39,6 +40,7 @@ class Report:
             "statuses": [(labels.STATUSES.get(status, status), n) for status, n in self._statuses.most_common()],
             "actions": self._actions.most_common(_ACTIONS),
             "shown": self._shown,
+            "is_demo": storage.is_demo(),
         }
         return render_to_string("export/report.html", context | totals).encode()
 

@@ -62,7 +62,7 @@ def write_export(
         checkpoint = sealing.seal()
         # First, so that no data leaves unrecorded, and every later export can prove that it extends this one.
         with transaction.atomic():
-            content = {"filter": filters.to_json(), "sensitive_included": include_sensitive}
+            content = {"filter": filters.stated(), "sensitive_included": include_sensitive}
             record(Kind.EXPORT_CREATED, actor, subject=f"{proofs.CHECKPOINT_SUBJECT}{checkpoint.size}", content=content)
         draft = Path(folder) / "export.zip"
         draft.touch(mode=0o600)
@@ -107,7 +107,7 @@ class _Writer:
         page = self.report.render(
             at=self.at,
             by=actor.name,
-            filters=self.filters.to_json(),
+            filters=self.filters.stated(),
             sensitive=self.include_sensitive,
             events=events,
             checkpoint=self.checkpoint,
@@ -178,7 +178,7 @@ class _Writer:
     def add_manifest(self, events: int) -> Manifest:
         manifest = Manifest(
             created_at=timestamp(self.at),
-            filter=self.filters.to_json(),
+            filter=self.filters.stated(),
             sensitive_included=self.include_sensitive,
             events=events,
             requests=self.report.requests,

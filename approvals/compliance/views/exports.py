@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -56,7 +56,10 @@ def download(request: HttpRequest, export_id: UUID) -> HttpResponseBase:
 
 @evidence_view("POST")
 def remove(request: HttpRequest, export_id: UUID) -> HttpResponse:
-    downloads.remove(Export.objects.filter(pk=export_id, person=reader(request)))
+    found = Export.objects.filter(pk=export_id)  # Nothing, for the second half of a double click.
+    if found.exclude(person=reader(request)).exists():
+        raise Http404
+    downloads.remove(found)
     messages.success(request, _("The export was removed."))
     return redirect("evidence:exports")
 

@@ -14,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from approvals.compliance.tables import Table
+from fourfold.base import storage
 from policies.models import Person
 
 View = Callable[..., HttpResponseBase]
@@ -47,6 +48,7 @@ def require_administrator(request: HttpRequest) -> None:
 
 def page(request: HttpRequest, name: str, context: dict[str, Any]) -> HttpResponse:
     refused = any(form.errors for form in context.values() if isinstance(form, BaseForm))
+    context = context | {"is_demo": storage.is_demo()}
     return render(request, f"evidence/{name}.html", context, status=400 if refused else 200)
 
 

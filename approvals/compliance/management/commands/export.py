@@ -26,6 +26,7 @@ class Command(FourfoldCommand):
         for name in ("agent", "action", "requester", "reviewer", "target"):
             filters.add_argument(f"--{name}")
         filters.add_argument("--outcome", metavar="STATUS", help=f"one of: {', '.join(Status)}")
+        filters.add_argument("--request", metavar="ID", help="one request alone")
 
     def handle(self, *args: Any, **options: Any) -> None:
         filters, path = Filters.from_json(options), Path(options["out"]).expanduser()
