@@ -4,7 +4,8 @@ from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
-from django.db import InterfaceError, OperationalError
+from django.db import DatabaseError, InterfaceError
+from django.db.migrations.exceptions import MigrationSchemaMissing
 
 from fourfold.base.errors import Refusal
 from fourfold.base.storage import prepare
@@ -44,7 +45,10 @@ class FourfoldCommand(BaseCommand):
             return super().execute(*args, **options)
         except (Refusal, ImproperlyConfigured) as error:
             raise Error(str(error)) from error
-        except (OperationalError, InterfaceError) as error:
+        except MigrationSchemaMissing as error:
+            cause = first_line(error.__context__ or error)
+            raise Error(f"The tables cannot be made: {cause}. Fourfold's user must own the database.") from error
+        except (DatabaseError, InterfaceError) as error:
             raise Error(f"The database cannot be used: {first_line(error)}") from error
         except OSError as error:
             raise Error(f"{error.filename}: {error.strerror}." if error.filename else first_line(error)) from error

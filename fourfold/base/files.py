@@ -6,6 +6,8 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from django.core.exceptions import ImproperlyConfigured
+
 
 def default_data_dir(name: str = "fourfold") -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / name
@@ -23,6 +25,12 @@ def write_once(path: Path, content: bytes) -> None:
 
 
 def generated_secret(path: Path) -> str:
-    if not path.exists():
-        write_once(path, secrets.token_urlsafe(48).encode())
-    return path.read_text(encoding="utf-8").strip()
+    try:
+        if not path.exists():
+            write_once(path, secrets.token_urlsafe(48).encode())
+        secret = path.read_bytes().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"{path}: {error.strerror}.") from error
+    if len(secret) < 32 or not secret.isascii() or not secret.decode().isprintable():
+        raise ImproperlyConfigured(f"The secret key in {path} is damaged. Copy files/secret-key from a backup.")
+    return secret.decode()

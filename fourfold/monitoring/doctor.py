@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core import checks, mail
+from django.core.exceptions import ImproperlyConfigured
 from django.db import Error, connection
 from kombu.exceptions import OperationalError as BrokerError
 
@@ -18,6 +19,7 @@ from approvals.notifications import destinations
 from approvals.notifications.sending import failed_count
 from audit import sealing, vault
 from audit.findings import BrokenTrail
+from fourfold import secret_key
 from fourfold.base import storage
 from fourfold.base.commands import first_line
 from fourfold.base.errors import Refusal
@@ -67,7 +69,7 @@ def _run(topic: str, check: Callable[[], Iterator[Result]]) -> Iterator[tuple[st
     try:
         for result in check():
             yield topic, result
-    except (Refusal, OSError) as error:
+    except (Refusal, ImproperlyConfigured, OSError, Error) as error:
         yield topic, Result(Level.FAILED, first_line(error))
 
 
@@ -85,7 +87,8 @@ def _settings() -> Iterator[Result]:
         fix = "Put a TLS proxy in front, and give FOURFOLD_BASE_URL its https address."
         yield Result(Level.WARNING, "Keys and passwords cross the network unencrypted.", fix)
     # Django's checks read the secret key, which would make one.
-    if environment.text("FOURFOLD_SECRET_KEY") or (settings.DATA_DIR / "secret-key").exists():
+    if secret_key.exists():
+        str(settings.SECRET_KEY)  # They would take a damaged one for a short one.
         for message in checks.run_checks(include_deployment_checks=settings.HTTPS):
             if not message.is_silenced():
                 yield Result(Level.FAILED if message.is_serious() else Level.WARNING, message.msg, message.hint or "")
@@ -168,6 +171,7 @@ def _heartbeat(part: str, age: float) -> Result:
 
 
 def _keys() -> Iterator[Result]:
+    secret_key.refuse_if_lost()
     if not sealing.latest():
         yield Result(Level.OK, "Nothing is sealed yet. The audit key is made on first use.")
     else:

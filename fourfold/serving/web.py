@@ -18,8 +18,8 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=BACKLOG)
-    except OSError as error:
-        cause = (error.strerror or str(error)).partition(" (while")[0]
+    except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
+        cause = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
         raise Refusal("cannot_listen", f"Cannot listen on {host}:{port}: {cause}. Try --port or --host.") from error
 
 

@@ -11,7 +11,8 @@ from . import environment
 
 DEBUG = environment.switch("FOURFOLD_DEBUG")
 
-DATA_DIR = Path(environment.text("FOURFOLD_DATA_DIR") or default_data_dir()).expanduser().absolute()
+_folder = environment.parsed("FOURFOLD_DATA_DIR", lambda name: Path(name).expanduser(), None, "the path of a folder")
+DATA_DIR = (_folder or default_data_dir()).absolute()
 
 # The wheel carries templates/, static/ and locale/ inside the package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent.parent
@@ -50,6 +51,7 @@ AUTH_USER_MODEL = "policies.Person"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
 LOCALE_PATHS = [ASSETS_DIR / "locale"]
+FORMAT_MODULE_PATH = "fourfold.formats"
 TIME_ZONE = environment.parsed(
     "FOURFOLD_TIME_ZONE", lambda name: ZoneInfo(name).key, "UTC", "a time zone such as America/Sao_Paulo"
 )

@@ -25,7 +25,7 @@ def parsed(name: str, parse: Callable[[str], T], default: T, expected: str) -> T
         return default
     try:
         return parse(value)
-    except (ValueError, KeyError, OSError):
+    except (ValueError, KeyError, OSError, RuntimeError):
         # The value stays out of the message: an address may hold a password.
         raise ImproperlyConfigured(f"{name} must be {expected}.") from None
 

@@ -1,5 +1,6 @@
 """Outgoing mail. Without FOURFOLD_EMAIL_URL, none is sent anywhere."""
 
+from email.utils import parseaddr
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from . import environment
@@ -15,6 +16,12 @@ def _server(url: str) -> SplitResult:
     return parts
 
 
+def _sender(text: str) -> str:
+    if not all(parseaddr(text)[1].partition("@")) or not text.isprintable():
+        raise ValueError
+    return text
+
+
 _url = environment.parsed(
     "FOURFOLD_EMAIL_URL", _server, urlsplit(""), "like smtp+tls://USER:PASSWORD@HOST:587 (or smtp://, or smtp+ssl://)"
 )
@@ -28,4 +35,6 @@ EMAIL_HOST_PASSWORD = unquote(_url.password or "")
 EMAIL_USE_TLS = _url.scheme == "smtp+tls"
 EMAIL_USE_SSL = _url.scheme == "smtp+ssl"
 EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = environment.text("FOURFOLD_EMAIL_FROM", f"Fourfold <fourfold@{urlsplit(BASE_URL).hostname}>")
+DEFAULT_FROM_EMAIL = environment.parsed(
+    "FOURFOLD_EMAIL_FROM", _sender, f"Fourfold <fourfold@{urlsplit(BASE_URL).hostname}>", "like approvals@example.com"
+)

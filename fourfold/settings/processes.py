@@ -1,6 +1,17 @@
 """How each process of `fourfold serve` runs. A thread may hold one database connection."""
 
+from ipaddress import ip_network
+
 from . import environment
+
+
+def _proxies(text: str) -> list[str]:
+    proxies = text.replace(",", " ").split()
+    if proxies != ["*"]:
+        for each in proxies:
+            ip_network(each)  # uvicorn would take a host name, or a slip, for a proxy that never calls.
+    return proxies
+
 
 API_THREADS = environment.number("FOURFOLD_API_THREADS", 8, minimum=1)
 PAGE_THREADS = environment.number("FOURFOLD_PAGE_THREADS", 4, minimum=1)
@@ -8,6 +19,8 @@ WORKER_THREADS = environment.number("FOURFOLD_WORKER_THREADS", 6, minimum=4)
 SHUTDOWN_SECONDS = environment.number("FOURFOLD_SHUTDOWN_SECONDS", 60)
 
 # Whose X-Forwarded-Proto and X-Forwarded-For are believed.
-TRUSTED_PROXIES = environment.words("FOURFOLD_TRUSTED_PROXIES") or ["127.0.0.1", "::1"]
+TRUSTED_PROXIES = environment.parsed(
+    "FOURFOLD_TRUSTED_PROXIES", _proxies, ["127.0.0.1", "::1"], "IP addresses or networks, like 10.0.0.0/8, or *"
+)
 
 METRICS_TOKEN = environment.text("FOURFOLD_METRICS_TOKEN")

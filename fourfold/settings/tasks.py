@@ -1,8 +1,9 @@
 """Celery: a broker of files in the data folder, or the Redis of REDIS_URL."""
 
+import re
 import ssl
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from . import environment
 from .core import DATA_DIR
@@ -10,7 +11,10 @@ from .core import DATA_DIR
 
 def _redis(url: str) -> str:
     parts = urlsplit(url)
-    if parts.scheme not in ("redis", "rediss") or parts.port == 0:
+    if parts.scheme not in ("redis", "rediss") or parts.port == 0 or parts.fragment:
+        raise ValueError
+    # Kombu takes any other option for an argument of its own, and fails on it.
+    if not re.fullmatch(r"/?[0-9]*", parts.path) or not all(name.startswith("ssl_") for name in parse_qs(parts.query)):
         raise ValueError
     return url
 

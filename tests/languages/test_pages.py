@@ -81,6 +81,19 @@ def test_admin_in_our_words_and_djangos(read):
     assert "Modificar" in page
 
 
+def test_admin_lists_have_short_dates_with_the_day_first(world, read):
+    with time_machine.travel(datetime(2031, 2, 3, 14, 5, tzinfo=UTC), tick=False):
+        world.refund()
+    assert "03/02/2031 14:05" in read("/admin/approvals/request/")
+
+
+def test_the_api_words_an_error_as_asked_and_keeps_its_code(world):
+    answers = [world.api().get("/api/v1/nothing", headers=headers).json() for headers in ({}, PORTUGUESE)]
+    assert answers[0]["detail"] == "There is no such route or request."
+    assert answers[1]["detail"] == "Essa rota ou solicitação não existe."
+    assert answers[0]["code"] == answers[1]["code"]
+
+
 def test_mail_follows_the_account(world, settings):
     settings.MAIL_ENABLED = True
     update_person(world.person("lee"), actor=FOURFOLD, email="lee@example.com", language="pt-br")

@@ -24,6 +24,7 @@ def load(monkeypatch):
 @pytest.mark.parametrize(
     ("topic", "name", "value"),
     [
+        ("core", "FOURFOLD_DATA_DIR", "~no-such-user/data"),
         ("core", "FOURFOLD_DEBUG", "maybe"),
         ("core", "FOURFOLD_MAX_OPEN_PER_AGENT", "-1"),
         ("core", "FOURFOLD_TIME_ZONE", "Mars/Olympus"),
@@ -34,7 +35,13 @@ def load(monkeypatch):
         ("database", "DATABASE_URL", "postgres://ana:hunter2#1@host/name"),
         ("mail", "FOURFOLD_EMAIL_URL", "mail.example.com"),
         ("mail", "FOURFOLD_EMAIL_URL", "smtp://ana:hunter2@host:port"),
+        ("mail", "FOURFOLD_EMAIL_FROM", "Approvals"),
+        ("processes", "FOURFOLD_TRUSTED_PROXIES", "127.0.0.1, nginx"),
+        ("processes", "FOURFOLD_TRUSTED_PROXIES", "10.0.0.7/8"),
         ("tasks", "REDIS_URL", "amqp://host"),
+        ("tasks", "REDIS_URL", "redis://host/fourfold"),
+        ("tasks", "REDIS_URL", "redis://host/0?db=1"),
+        ("tasks", "REDIS_URL", "redis://:1#hunter2@host/0"),
         ("tasks", "REDIS_URL", "redis://host:port"),
         ("web", "FOURFOLD_BASE_URL", "fourfold.example.com"),
         ("web", "FOURFOLD_BASE_URL", "https://example.com/fourfold"),
@@ -45,6 +52,19 @@ def test_a_bad_value_names_its_variable_and_not_its_secret(load, topic, name, va
     with pytest.raises(ImproperlyConfigured, match=f"^{name} must be ") as raised:
         load(topic, **{name: value})
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("topic", "name", "value", "setting", "read"),
+    [
+        ("processes", "FOURFOLD_TRUSTED_PROXIES", "10.0.0.0/8, ::1", "TRUSTED_PROXIES", ["10.0.0.0/8", "::1"]),
+        ("processes", "FOURFOLD_TRUSTED_PROXIES", "*", "TRUSTED_PROXIES", ["*"]),
+        ("mail", "FOURFOLD_EMAIL_FROM", "Aprovações <a@example.com>", "DEFAULT_FROM_EMAIL", None),
+        ("tasks", "REDIS_URL", "rediss://:p%40ss@host?ssl_ca_certs=/etc/ca.pem", "CELERY_BROKER_URL", None),
+    ],
+)
+def test_a_good_value_is_taken(load, topic, name, value, setting, read):
+    assert load(topic, **{name: value})[setting] == (read or value)
 
 
 def test_an_address_as_people_paste_it_turns_on_all_that_goes_with_tls(load):

@@ -1,9 +1,17 @@
 import select
 
+from django.db import NotSupportedError
 from django.db.backends.postgresql import base
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    def check_database_version_supported(self) -> None:
+        """In another encoding all would seem well until the first text that it cannot hold."""
+        super().check_database_version_supported()
+        encoding = self.connection.info.parameter_status("server_encoding")
+        if encoding != "UTF8":
+            raise NotSupportedError(f"Its encoding is {encoding}. Make one with: createdb -E UTF8 -T template0 NAME")
+
     def is_usable(self) -> bool:
         """Django asks before each request. A server that hangs up says so, so a silent connection is a live one.
 

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 
 from approvals.notifications import destinations
+from fourfold import secret_key
 from fourfold.base import storage
 from fourfold.base.commands import FourfoldCommand
 from fourfold.celery import QUEUES, app
@@ -36,6 +37,8 @@ class Command(FourfoldCommand):
         if listener and not environment.text("FOURFOLD_BASE_URL"):
             _adopt_address(listener)
         parts = self.set_up(options)
+        secret_key.refuse_if_lost()
+        str(settings.SECRET_KEY)  # A damaged one stops the start, and not each request.
         if listener:
             import_module(settings.ROOT_URLCONF)  # Loaded once here, and shared by every process.
             parts += [Part(f"web-{n + 1}", "fourfold.serving.web.run", (listener,)) for n in range(options["workers"])]
