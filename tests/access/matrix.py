@@ -10,36 +10,39 @@ EVERYBODY = {*PEOPLE, *AGENTS, "stranger", "revoked_key", "leaver", "service"}
 EVIDENCE = {"auditor", "administrator"}
 ADMIN = {"administrator"}
 NOBODY = set()
+CLOSED = "closed"
 
 
 class Row(NamedTuple):
     method: str
     path: str
     allowed: set
-    status: int  # What those who are allowed get.
+    answer: int | str  # What those who are allowed get: a status, or the path to which they are led.
     body: dict | None = None
+    others: str = CLOSED
 
 
-def get(path, allowed, status=200):
-    return Row("GET", path, allowed, status)
+def get(path, allowed, answer=200, others=CLOSED):
+    return Row("GET", path, allowed, answer, others=others)
 
 
-def post(path, allowed, status, /, **body):
-    return Row("POST", path, allowed, status, body)
+def post(path, allowed, answer, /, **body):
+    return Row("POST", path, allowed, answer, body)
 
 
-def model(path, row, *, add=False, delete=False):
-    """The six routes that admin gives a model. Its change page may be read-only."""
+def model(path, row, *, add=False, delete=False, history=200):
+    """The six routes that admin gives a model. Its change page may be read-only, and its history lead to the trail."""
     return [
         get(f"/admin/{path}/", ADMIN),
         get(f"/admin/{path}/add/", ADMIN if add else NOBODY),
         get(f"/admin/{path}/{row}/", ADMIN, 302),
         get(f"/admin/{path}/{row}/change/", ADMIN),
-        get(f"/admin/{path}/{row}/history/", ADMIN),
+        get(f"/admin/{path}/{row}/history/", ADMIN, history),
         get(f"/admin/{path}/{row}/delete/", ADMIN if delete else NOBODY),
     ]
 
 
+TRAIL = "/admin/audit/event/"
 BALLOT = {"verdict": "approve", "digest": "{digest}"}
 MATRIX = {
     "api": [
@@ -78,17 +81,17 @@ MATRIX = {
     "notifications": [
         get("/notifications/", PEOPLE),
         post("/notifications/", PEOPLE, 302, batch_minutes="15"),
-        *model("notifications/channel", "{channel}", add=True, delete=True),
+        *model("notifications/channel", "{channel}", add=True, delete=True, history=TRAIL),
         *model("notifications/delivery", "{delivery}"),
     ],
     "doors": [
-        get("/accounts/login/", EVERYBODY - PEOPLE),
+        get("/accounts/login/", EVERYBODY - PEOPLE, others="/"),
         get("/accounts/logout/", PEOPLE),
         get("/accounts/password/reset/", EVERYBODY),
         get("/accounts/password/choose/?token={token}", EVERYBODY),
         # These are steps of a sign-in that is under way, or need a provider. tests/signin walks through them.
-        get("/accounts/login/code/", NOBODY),
-        get("/accounts/login/passkey/", NOBODY),
+        get("/accounts/login/code/", PEOPLE, "/"),
+        get("/accounts/login/passkey/", PEOPLE, "/"),
         get("/accounts/oidc/sso/login/", NOBODY),
         get("/accounts/oidc/sso/login/callback/", NOBODY),
     ],
@@ -97,12 +100,12 @@ MATRIX = {
         get("/accounts/reauthenticate/", PEOPLE),
         get("/accounts/reauthenticate/code/", PEOPLE),
         get("/accounts/reauthenticate/passkey/", PEOPLE),
-        get("/accounts/reauthenticate/oidc/", PEOPLE, 302),
+        get("/accounts/reauthenticate/oidc/", PEOPLE, "/accounts/reauthenticate/"),
         get("/accounts/password/change/", PEOPLE),
-        get("/accounts/2fa/", PEOPLE, 302),
-        get("/accounts/2fa/app/add/", PEOPLE, 302),
+        get("/accounts/2fa/", EVERYBODY, "/accounts/"),
+        get("/accounts/2fa/app/add/", PEOPLE, "/accounts/2fa/app/remove/"),
         get("/accounts/2fa/app/remove/", PEOPLE),
-        get("/accounts/2fa/passkeys/", PEOPLE, 302),
+        get("/accounts/2fa/passkeys/", EVERYBODY, "/accounts/"),
         get("/accounts/2fa/passkeys/add/", PEOPLE),
         get("/accounts/2fa/passkeys/{reviewers_passkey}/remove/", {"reviewer"}),
         get("/accounts/2fa/recovery-codes/", PEOPLE),
@@ -112,7 +115,8 @@ MATRIX = {
     ],
     "evidence": [
         *(get(f"/evidence/{page}", EVIDENCE) for page in ("", "requests/{waiting}/", "exports/", "metrics/")),
-        *(get(f"/evidence/reports/{page}", EVIDENCE) for page in ("", "duties/", "changes/", "sample/")),
+        *(get(f"/evidence/reports/{page}", EVIDENCE) for page in ("", "duties/", "changes/")),
+        get("/evidence/reports/sample/?seed=1&size=5&until=2020-01-01", EVIDENCE),
         get("/evidence/exports/{auditors_export}/", {"auditor"}),
         get("/evidence/exports/{auditors_export}/download/", {"auditor"}),
         post("/evidence/exports/{auditors_export}/remove/", {"auditor"}, 302),
@@ -124,8 +128,8 @@ MATRIX = {
         get("/admin/", ADMIN),
         get("/admin/policies/", ADMIN),
         get("/admin/login/", NOBODY),  # It has no door of its own.
-        post("/admin/logout/", ADMIN, 302),
-        get("/admin/password_change/", ADMIN, 302),
+        Row("POST", "/admin/logout/", ADMIN, "/accounts/login/", others="/admin/"),
+        get("/admin/password_change/", ADMIN, "/accounts/password/change/"),
         get("/admin/password_change/done/", ADMIN),
         get("/admin/autocomplete/?app_label=policies&model_name=delegation&field_name=giver", ADMIN),
         get("/admin/jsi18n/", ADMIN),
@@ -136,14 +140,14 @@ MATRIX = {
         *model("audit/checkpoint", "{checkpoint}"),
     ],
     "directory": [
-        *model("policies/person", "{person}", add=True, delete=True),
+        *model("policies/person", "{person}", add=True, delete=True, history=TRAIL),
         get("/admin/policies/person/{person}/password/", ADMIN),
-        *model("policies/role", "{role}", add=True, delete=True),
-        *model("policies/delegation", "{cover}", add=True),
-        *model("policies/agent", "{agent}", add=True),
-        *model("policies/agentkey", "{key}", add=True),
-        *model("policies/pause", "{pause}", add=True),
-        *model("policies/policy", "shop"),
-        *model("policies/policyversion", "{version}", add=True),
+        *model("policies/role", "{role}", add=True, delete=True, history=TRAIL),
+        *model("policies/delegation", "{cover}", add=True, history=TRAIL),
+        *model("policies/agent", "{agent}", add=True, history=TRAIL),
+        *model("policies/agentkey", "{key}", add=True, history=TRAIL),
+        *model("policies/pause", "{pause}", add=True, history=TRAIL),
+        *model("policies/policy", "shop", add=True),
+        *model("policies/policyversion", "{version}"),
     ],
 }

@@ -1,14 +1,15 @@
 """One of every kind of user, and one of everything that a route can name."""
 
-import time
 from datetime import timedelta
+from http.cookies import SimpleCookie
 
-from allauth.account.internal.flows.login import AUTHENTICATION_METHODS_SESSION_KEY
+from allauth.account.internal.flows.login import record_authentication
 from allauth.mfa.models import Authenticator
 from allauth.mfa.recovery_codes.internal.auth import RecoveryCodes
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from cryptography.hazmat.primitives.asymmetric import ec
 from django.contrib.contenttypes.models import ContentType
+from django.http import HttpRequest
 from django.test import Client
 from django.utils import timezone
 from fido2.cose import ES256
@@ -89,14 +90,15 @@ class Scene:
         holders = {"agent": agent, "other_agent": other, "revoked_key": agent}
         self._keys = {kind: directory.issue_key(holder, actor=FOURFOLD) for kind, holder in holders.items()}
         directory.revoke_key(self._keys["revoked_key"][0], actor=FOURFOLD)
-        self._caller = caller_for(agent.pk)
+        self._caller, self._client = caller_for(agent.pk), Client()
         self.names = {"version": version.pk, "agent": agent.pk, "key": self._keys["agent"][0].pk}
         self.names |= self._requests() | self._records(other)
 
     def client(self, kind):
-        client = Client(headers={"Authorization": f"Bearer {self._keys[kind][1]}"} if kind in self._keys else {})
-        client.cookies.load(self._cookies.get(kind, {}))
-        return client
+        """Always the same one, since a new one would load the middleware again."""
+        key = {"HTTP_AUTHORIZATION": f"Bearer {self._keys[kind][1]}"} if kind in self._keys else {}
+        self._client.defaults, self._client.cookies = key, SimpleCookie(self._cookies.get(kind, {}))
+        return self._client
 
     def _requests(self):
         waiting, actor = self._propose(token="secret"), self._caller.as_actor
@@ -154,9 +156,10 @@ def _session_of(person):
     Authenticator.objects.create(user=person, type="webauthn", data={"name": "Sample key", "credential": _passkey()})
     client = Client()
     client.force_login(person)
-    session = client.session
-    session[AUTHENTICATION_METHODS_SESSION_KEY] = [{"method": "password", "at": time.time()}]
-    session.save()
+    request = HttpRequest()
+    request.session = client.session
+    record_authentication(request, person, "password")
+    request.session.save()
     return {name: cookie.value for name, cookie in client.cookies.items()}
 
 

@@ -8,11 +8,10 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver, resolve
 
 from audit.models import Event
-from tests.access.matrix import EVERYBODY, MATRIX
+from tests.access.matrix import CLOSED, EVERYBODY, MATRIX
 from tests.access.scene import Scene
 from tests.gateway import servers
 
-CLOSED = "closed"
 DOORS = ("/accounts/login/", "/admin/login/")
 
 
@@ -31,7 +30,7 @@ def routes(patterns, prefix=""):
 
 
 def visit(scene, kind, row):
-    """The status that this kind of user gets, or CLOSED if they are turned away and nothing is recorded."""
+    """Where this kind of user is led, and their status: CLOSED if they are turned away and nothing is recorded."""
     client, path = scene.client(kind), row.path.format_map(scene.names)
     body = {name: one.format_map(scene.names) if one else one for name, one in (row.body or {}).items()}
     encoding = {"content_type": "application/json"} if path.startswith("/api/") else {}
@@ -40,12 +39,13 @@ def visit(scene, kind, row):
         answer = client.get(path) if row.method == "GET" else client.post(path, body, **encoding)
         recorded = Event.objects.count() > events
         transaction.set_rollback(True)
+    led_to = urlsplit(answer.get("Location", "")).path
     turned_away = (
         answer.status_code in (401, 403, 404)
-        or urlsplit(answer.get("Location", "")).path in DOORS
+        or led_to in DOORS
         or any(message.level == messages.ERROR for message in messages.get_messages(answer.wsgi_request))
     )
-    return CLOSED if turned_away and not recorded else answer.status_code
+    return led_to, CLOSED if turned_away and not recorded else answer.status_code
 
 
 def test_every_route_has_a_row():
@@ -58,7 +58,7 @@ def test_each_route_opens_for_the_right_users_and_no_others(scene):
     wrong = []
     for row in (row for rows in MATRIX.values() for row in rows):
         for kind in sorted(EVERYBODY):
-            expected = row.status if kind in row.allowed else CLOSED
-            if (found := visit(scene, kind, row)) != expected:
+            expected = row.answer if kind in row.allowed else row.others
+            if expected not in (found := visit(scene, kind, row)):
                 wrong.append(f"{row.method} {row.path} as {kind}: {found}, not {expected}")
     assert not wrong, "\n".join(wrong)
