@@ -1,7 +1,7 @@
 """Recognises arguments that spell a command, and takes it apart."""
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,6 @@ MAX_PARTS = 200
 MAX_WORDS = 1000
 
 _DIRECTORIES = ("cwd", "directory", "workdir")
-_DIRECTORY_LABEL = "Working directory"  # The client's hook sends it as evidence.
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +33,7 @@ class Invocation:
     shown: frozenset[str]  # The arguments that all this covers.
 
 
-def as_command(
-    arguments: Mapping[str, Any], state: Any, evidence: Iterable[Mapping[str, str]] = ()
-) -> Invocation | None:
+def as_command(arguments: Mapping[str, Any], state: Any) -> Invocation | None:
     name = "command" if "command" in arguments else "cmd"
     match arguments.get(name):
         case str(text) if text:
@@ -51,8 +48,7 @@ def as_command(
     reported = state if isinstance(state, dict) else {}
     steps = tuple(Step(part, _resolved(part, reported, alone=len(parts) == 1)) for part in parts)
     given = [key for key in _DIRECTORIES if _is_text(arguments.get(key))][:1]
-    noted = (item.get("text") for item in evidence if item.get("label") == _DIRECTORY_LABEL)
-    directories = [*map(arguments.get, given), *map(reported.get, _DIRECTORIES), *noted]
+    directories = [*map(arguments.get, given), *map(reported.get, _DIRECTORIES)]
     directory = str(next(filter(_is_text, directories), ""))
     return Invocation(text, steps, understood, directory, frozenset({name, *given}))
 

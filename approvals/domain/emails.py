@@ -20,7 +20,9 @@ _BODIES = ("body", "text", "message", "content", "body_text", "html", "body_html
 _TAG = re.compile(r"<[a-zA-Z][^<>]*+>")
 # A quoted value is read without being consumed, so that an address cannot hide inside another attribute's quotes.
 _ADDRESS = re.compile(
-    r"""(?:href|src|srcset|action|background|poster)\s*+=\s*+(?:(?="([^"]*+))|(?='([^']*+))|([^\s>]++))""", re.I
+    r"""(?:href|src|srcset|action|background|poster)\s*+=\s*+(?:(?="([^"]*+))|(?='([^']*+))|([^\s>]++))"""
+    r"""|(?:url\(|;\s*+url\s*+=)\s*+["']?+([^\s"'<>)]++)""",  # In a style, or a page's refresh.
+    re.I,
 )
 _LABEL = re.compile(r"[^>]*+>(.*?)</a", re.I | re.S)
 

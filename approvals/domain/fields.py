@@ -28,17 +28,17 @@ def fields(value: Any) -> list[Field]:
     return [*first, Field((), rest)] if (rest := dict(items)) else first
 
 
-def strings(value: Any, *, keys: bool = True) -> list[str]:
-    """Every piece of text in a value."""
+def strings(value: Any) -> list[str]:
+    """Every piece of text in a value, its keys included."""
     found, pending = [], [value]
     for item in pending:
         if isinstance(item, str):
             found.append(item)
         elif isinstance(item, list):
-            pending += [one for one in item if type(one) not in _WORDLESS]
+            pending += [one for one in item if one and type(one) not in _WORDLESS]
         elif isinstance(item, dict):
-            pending += [one for one in item.values() if type(one) not in _WORDLESS]
-            found += item if keys else ()
+            pending += [one for one in item.values() if one and type(one) not in _WORDLESS]
+            found += item
     return found
 
 
@@ -46,7 +46,7 @@ def _leaves(path: Path, value: Any) -> Iterator[Field]:
     if isinstance(value, dict) and value:
         for key, item in value.items():
             yield from _leaves((*path, key), item)
-    elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+    elif isinstance(value, list) and dict in map(type, value):
         for place, item in enumerate(value, 1):
             yield from _leaves((*path, place), item)
     else:

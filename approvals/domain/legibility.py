@@ -1,5 +1,6 @@
 """Finds what the eye would miss in an agent's text: hidden characters, look-alike letters and a link's real host."""
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from enum import StrEnum
@@ -14,8 +15,9 @@ _UNSEEN = r"[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\U0001d159]-
 _PILED_MARKS = r"(?<=\p{M}{3})\p{M}++"  # They would paint over the lines around them.
 _GAP = r"\n(?:[ \t]*+\n){5,}+"  # It would push what follows out of sight.
 _HAS_GAP = regex.compile(_GAP)
+_HAS_PILE = regex.compile(r"\p{M}{4}")
 _HIDDEN = regex.compile(rf"(?V1)({_UNSEEN}++|{_PILED_MARKS}|{_GAP})")
-_HIDDEN_IN_LINE = regex.compile(rf"(?V1)([{_UNSEEN}\t\n]++|{_PILED_MARKS}|\A ++|(?<! ) ++\Z)")
+_HIDDEN_IN_LINE = regex.compile(rf"(?V1)([{_UNSEEN}\t\n]++|{_PILED_MARKS})")
 _SUSPECT = regex.compile(rf"(?V1){_UNSEEN}")
 _DOUBTFUL = regex.compile(rf"(?V1){_UNSEEN}|\p{{M}}")
 
@@ -27,6 +29,8 @@ _IMITATORS = (
 _IMITATOR = regex.compile(rf"(?V1){_IMITATORS}")
 # A dot or an at sign does not end a word here, so a domain with one label in another alphabet is caught.
 _MIXED_WORD = regex.compile(rf"(?V1)(?<![\w.@])((?=[\w.@]*?[A-Za-z])(?=[\w.@]*?{_IMITATORS})[\w.@]++)")
+# Every such word holds this, which is several times quicker to rule out.
+_MEETING = re.compile(r"[A-Za-z][0-9_.@]*+[^\x00-\x7f]|[^\x00-\x7f][0-9_.@]*+[A-Za-z]")
 
 
 class Mark(StrEnum):
@@ -51,7 +55,8 @@ def marked(text: str, *, one_line: bool = False) -> Iterator[tuple[Mark, str]]:
 def spelled_out(crowded: str) -> str:
     """Plain text in which each character that could deserve a mark is replaced by its code point."""
     alphabet = _alphabet(crowded)
-    doubtful = _DOUBTFUL.findall(alphabet) + (_IMITATOR.findall(alphabet) if any(lookalikes(crowded)) else [])
+    is_mixed = _may_mix(crowded, alphabet) and _MIXED_WORD.search(crowded)
+    doubtful = _DOUBTFUL.findall(alphabet) + (_IMITATOR.findall(alphabet) if is_mixed else [])
     spelled = crowded.translate({ord(character): f"[{code_points(character)}]" for character in doubtful})
     return _HAS_GAP.sub(lambda gap: f"[{code_points(gap[0])}]", spelled)
 
@@ -71,7 +76,7 @@ def has_hidden(text: str) -> bool:
 
 def lookalikes(text: str) -> Iterator[str]:
     """The words that mix Latin letters with ones that pass for them."""
-    if not text.isascii() and _IMITATOR.search(_alphabet(text)):
+    if not text.isascii() and _may_mix(text, _alphabet(text)):
         yield from (match[0] for match in _MIXED_WORD.finditer(text))
 
 
@@ -94,16 +99,26 @@ def web_host(address: str) -> str | None:
 
 
 def _parts(text: str, one_line: bool) -> Iterator[tuple[Mark, str]]:
-    alphabet = _alphabet(text)
-    odd_spacing = ("\n" in text or "\t" in text or text.strip(" ") != text) if one_line else _HAS_GAP.search(text)
-    may_hide = odd_spacing or _DOUBTFUL.search(alphabet)
-    has_imitators = _IMITATOR.search(alphabet) is not None
-    for place, part in enumerate((_HIDDEN_IN_LINE if one_line else _HIDDEN).splititer(text) if may_hide else [text]):
+    inside = text.strip(" ") if one_line else text
+    lead = len(text) - len(text.lstrip(" ")) if one_line else 0
+    if lead:
+        yield Mark.HIDDEN, text[:lead]
+    alphabet = _alphabet(inside)
+    odd_spacing = ("\n" in alphabet or "\t" in alphabet) if one_line else _HAS_GAP.search(inside)
+    may_hide = odd_spacing or _SUSPECT.search(alphabet) or (_DOUBTFUL.search(alphabet) and _HAS_PILE.search(inside))
+    may_mix, hidden = _may_mix(inside, alphabet), _HIDDEN_IN_LINE if one_line else _HIDDEN
+    for place, part in enumerate(hidden.splititer(inside) if may_hide else [inside]):
         if place % 2:
             yield Mark.HIDDEN, part
         else:
-            for inner, piece in enumerate(_MIXED_WORD.splititer(part) if has_imitators else [part]):
+            for inner, piece in enumerate(_MIXED_WORD.splititer(part) if may_mix else [part]):
                 yield Mark.LOOKALIKE if inner % 2 else Mark.PLAIN, piece
+    if tail := text[lead + len(inside) :]:
+        yield Mark.HIDDEN, tail
+
+
+def _may_mix(text: str, alphabet: str) -> bool:
+    return bool(_IMITATOR.search(alphabet) and _MEETING.search(text))
 
 
 def _alphabet(text: str) -> str:

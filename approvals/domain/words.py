@@ -32,6 +32,8 @@ def _shared(one: Sequence[str], other: Sequence[str]) -> int:
 
 def _edits(old: Sequence[str], new: Sequence[str], steps: int) -> tuple[set[int], set[int]] | None:
     """The places removed and added, by Myers's algorithm. difflib cannot be stopped, and can take cubic time."""
+    if max(len(old), len(new)) > steps:  # Each token takes a step, at least.
+        return None
     rounds: list[dict[int, int]] = [{1: 0}]  # For each number of edits: how far along `old` each diagonal has come.
     while steps > 0:
         distance, last, reached = len(rounds) - 1, rounds[-1], {}

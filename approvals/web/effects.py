@@ -45,7 +45,7 @@ class Effect:
 def effect_of(content: Content, first: Sequence[str] = ()) -> Effect:
     """`first` names the arguments that the policy wants read first."""
     arguments, count = content.arguments, len(content.records)
-    email, command = as_email(arguments), as_command(arguments, content.state, content.story["evidence"])
+    email, command = as_email(arguments), as_command(arguments, content.state)
     shown = {*(email.shown if email else ()), *(command.shown if command else ())}
     ordered = {name: arguments[name] for name in first if name in arguments} | arguments
     for name in shown:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any
 
+import regex
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
@@ -18,6 +19,8 @@ from approvals.domain.words import Piece
 from policies.engine.sensitive import MASK
 
 _READS_AS_JSON = re.compile(r'true|false|null|-?\d++(?:\.\d++)?|\[.*\]|\{.*\}|".*"', re.S)
+_RIGHT_TO_LEFT = regex.compile(r"[\p{bc=R}\p{bc=AL}](?:[ \p{M}]*+[\p{bc=R}\p{bc=AL}])*+\p{M}*+")
+_LATIN = re.compile(r"[A-Za-z]")
 _ABSENCES = {
     Absent.UNKNOWN: gettext_lazy("not known"),
     Absent.NOT_SET: gettext_lazy("not set"),
@@ -25,6 +28,7 @@ _ABSENCES = {
     "": gettext_lazy("empty text"),
 }
 _INLINE = 60
+_LINE = 1000  # Anything longer is prose, even with no line break.
 _INDENTED = 50_000  # Indenting multiplies a value's size by its depth.
 
 
@@ -38,14 +42,14 @@ def said_in_pieces(pieces: Iterable[Piece], tag: str) -> SafeString:
     return mark_safe(f'<span class="said">{"".join(parts)}</span>')
 
 
-def value(item: Any) -> SafeString:
+def value(item: Any, *, one_line: bool = False) -> SafeString:
     """A JSON value, drawn so that 500 is not "500", and nothing is not empty text."""
     if isinstance(item, Absent) or item == "":
         return format_html('<span class="absent">{}</span>', _ABSENCES[item])
     if item == MASK:
         return format_html('<span class="masked" role="img" aria-label="{}">{}</span>', _("Sensitive value"), MASK)
     if isinstance(item, str):
-        drawn = said(item, one_line="\n" not in item)
+        drawn = said(item, one_line=one_line or "\n" not in item)
         return format_html("<q>{}</q>", drawn) if _READS_AS_JSON.fullmatch(item) else drawn
     text = json.dumps(item, ensure_ascii=False)
     if _INLINE < len(text) <= _INDENTED and _is_nested(item):
@@ -67,7 +71,11 @@ def _is_nested(item: Any) -> bool:
 
 
 def _marked(text: str, one_line: bool = False) -> str:
-    return "".join([_draw(mark, part) for mark, part in marked(text, one_line=one_line)])
+    drawn = "".join([_draw(mark, part) for mark, part in marked(text, one_line=one_line)])
+    if one_line and len(text) <= _LINE and not text.isascii() and _LATIN.search(text):
+        # One right-to-left letter would otherwise swap the numbers that follow it.
+        return _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", drawn)
+    return drawn
 
 
 def _draw(mark: Mark, part: str) -> str:

@@ -77,7 +77,7 @@ class PreferencesForm(Form):
         label=_("Time zone"),
         required=False,
         choices=lambda: [("", _("The server's (%(zone)s)") % {"zone": settings.TIME_ZONE}), *time_zones()],
-        help_text=_("For the days of your cover, and for times in the administration."),
+        help_text=_("For pages, mail and the days of your cover. Until you choose, the queue follows your browser."),
     )
 
 

@@ -1,3 +1,4 @@
+import logging
 import re
 
 import pytest
@@ -38,6 +39,20 @@ def test_a_sensitive_value_is_in_no_notification_even_if_the_agent_repeats_it(to
     assert "for billing" in mail.get_content()
     assert "for billing" in chat
     assert "tok-123456" not in mail.as_string() + mail.get_content() + chat + hook
+
+
+def test_a_sensitive_value_is_in_no_log_of_a_failed_delivery_or_a_refused_claim(world, receiver, caplog):
+    add_channel("chat", receiver.chat_url)
+    receiver.status = 503
+    world.use_actions(ACTION)
+    caplog.set_level(logging.DEBUG)
+    request = world.propose("rotate", {"token": "tok-123456", "why": "billing"})
+    run()
+    claim = {"attempt": "attempt", "arguments": {"token": "tok-654321", "why": "billing"}}
+    answer = world.api().post(f"/api/v1/requests/{world.approve(request).pk}/claim", claim, "application/json")
+    assert answer.json()["code"] == "payload_changed"
+    assert "was not delivered" in caplog.text
+    assert "tok-" not in caplog.text + answer.text
 
 
 def test_an_agents_text_makes_no_header_line_link_or_mention(told, settings):

@@ -20,6 +20,7 @@ def test_a_reviewer_watches_the_gateway_run_and_is_then_offered_the_undo(page, s
     sign_in(page, office.ana)
     page.goto(request.get_absolute_url())
     expect(page.locator("#record")).to_contain_text("Fourfold read the state itself.")
+    expect(page.locator("#record dt:text('Credential') + dd code")).to_have_text("crm")
     expect(page.locator(".review-effect section").first).to_contain_text("It creates:")
     page.get_by_role("button", name="Approve:").click()
     expect(page.locator("#panel")).to_contain_text("Fourfold is about to run it.")

@@ -92,6 +92,20 @@ def test_every_character_of_a_long_command_can_be_read(desk, open_as, size):
     expect(page.locator(".steps > li").last).to_contain_text("rm")
 
 
+def test_a_right_to_left_letter_swaps_no_numbers(desk, open_as):
+    text = "\u05d0 100 200"
+    page = open_as(desk.sam, desk.propose("command", arguments={"command": f"mv {text}", "note": f"Move {text}"}))
+    places = """(said) => [7, 3].map((back) => {
+        const range = new Range(), last = said.lastChild;
+        range.setStart(last, last.length - back);
+        range.setEnd(last, last.length - back + 3);
+        return range.getBoundingClientRect().x;
+    })"""
+    for where in ("pre.command .said", "#arguments dd .said"):
+        first, second = page.locator(where).first.evaluate(places)
+        assert first < second, where
+
+
 @pytest.mark.parametrize(
     ("size", "scripts"), [(PHONE, True), (DESKTOP, True), (PHONE, False)], ids=["390", "1440", "no-script"]
 )
@@ -140,6 +154,21 @@ def test_every_path(desk, open_as, size, scripts):
     press(page, "Record the outcome")
     says(page, "Failed")
     assert fits(page)
+
+
+@sizes
+def test_a_colleague_decides_under_holiday_cover(desk, open_as, size):
+    request = desk.propose()
+    page = open_as(desk.sam, "/accounts/cover/", viewport=size)
+    page.get_by_label("Covered by").select_option(str(desk.fay.pk))
+    page.get_by_label("Last day").fill(f"{request.created_at + timedelta(days=7):%Y-%m-%d}")
+    press(page, "Lend this role")
+    page.wait_for_url("/accounts/")
+    assert fits(page)
+    page = open_as(desk.fay, "/", viewport=size)
+    page.get_by_role("link", name="Cancel order W17").click()
+    press(page, "Approve:")
+    says(page, "Approved")
 
 
 def test_the_pages_of_a_rejection_and_of_an_unknown_outcome_are_accessible(desk, open_as, assert_accessible):

@@ -51,8 +51,16 @@ def test_a_flood_of_marks_makes_few_elements_and_hides_nothing_behind_it():
     assert drawn.endswith("&lt;p[U+0430]y&gt;[U+202E][U+000A\u00d79]</span>")
 
 
+@pytest.mark.parametrize("between", ["", "1", "_.@", "\u00e9", "\u0301"])
+def test_a_mixed_word_is_flagged_whatever_stands_between_its_alphabets(between):
+    for word in (f"p{between}\u0430", f"\u0430{between}p"):
+        assert list(lookalikes(word)) == [word]
+        assert "lookalike" in markup.said(word)
+
+
 def test_a_name_shows_its_line_breaks_and_outer_spaces():
     assert read(markup.said(" a b\nc ", one_line=True)) == "U+0020a bU+000AcU+0020"
+    assert read(markup.said("   ", one_line=True)) == "U+0020\u00d73"
 
 
 @pytest.mark.parametrize("word", ["p\u0430ypal", "ana@\u0430\u0440\u0440\u04cf\u0435.com", "\uff41dmin", "r\u03bfot"])

@@ -82,6 +82,11 @@ def test_an_argument_that_is_no_part_of_an_email_is_shown_beside_it(desk, sam):
     assert "shop.example → pay.example.net" in text
 
 
+def test_a_line_break_in_an_emails_header_is_shown(desk, sam):
+    request = desk.propose("email", arguments={"to": "a@example.com", "subject": "Hi\nBcc: b@example.com"})
+    assert 'Hi<span class="codepoint">U+000A</span>Bcc' in sam.get(request.get_absolute_url()).text
+
+
 def test_all_of_many_records_can_be_reached(desk, sam):
     request = desk.propose("many")
     assert "See all 60 records" in read(sam, request)

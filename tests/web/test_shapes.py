@@ -30,6 +30,11 @@ def test_each_link_is_listed_with_where_it_really_leads():
     assert links(html) == [("bank.example", "evil.example"), ("", "t.example"), ("", None)]
 
 
+def test_an_address_in_a_style_or_a_refresh_is_listed_too():
+    html = """<meta content="0; URL=https://a.example"><p style="background: url( 'https://b.example/p' )">"""
+    assert links(html) == [("", "a.example"), ("", "b.example")]
+
+
 def test_a_link_cannot_hide_inside_another_attribute():
     assert "evil.example" in [host for _, host in links("""<a title="href='" href="https://evil.example">'</a>""")]
 
@@ -68,9 +73,8 @@ def test_the_arguments_cannot_vouch_for_a_program():
 
 
 def test_the_directory_that_the_hook_reports_gives_way_to_an_argument():
-    evidence = [{"label": "Working directory", "text": "/srv"}]
-    assert as_command({"command": "ls"}, None, evidence).directory == "/srv"
-    assert as_command({"command": "ls", "workdir": "/"}, None, evidence).directory == "/"
+    assert as_command({"command": "ls"}, {"cwd": "/srv"}).directory == "/srv"
+    assert as_command({"command": "ls", "workdir": "/"}, {"cwd": "/srv"}).directory == "/"
 
 
 def test_a_list_of_words_is_one_command_whatever_it_holds():

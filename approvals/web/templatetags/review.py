@@ -59,6 +59,12 @@ def word(text: str) -> SafeString:
 
 
 @register.filter
+def header(item: Any) -> SafeString:
+    """The value of an email's header, in which a line break could start another header."""
+    return markup.value(item, one_line=True)
+
+
+@register.filter
 def headline(request: Request) -> str:
     """What a request is called in a list. It holds an agent's text, so pass it to `line`."""
     if request.erased_at:
