@@ -13,7 +13,7 @@ install_debian_packages() {
     local missing=()
     [[ -x $(postgresql_bin)/initdb ]] || missing+=(postgresql)
     command -v redis-server >/dev/null || missing+=(redis-server)
-    command -v chromium >/dev/null || missing+=(chromium)
+    command -v chromium-headless-shell >/dev/null || missing+=(chromium-headless-shell)
     command -v msgfmt >/dev/null || missing+=(gettext)
     command -v curl >/dev/null || missing+=(curl)
     command -v git >/dev/null || missing+=(git)

@@ -8,14 +8,13 @@ import argparse
 import json
 import secrets
 import statistics
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from benchmarks import peer, shop
 from benchmarks.load import Connection, bearer, rate
-from tests.support.server import Server
+from tests.support.server import Server, eventually
 
 _SET_UP = """
 import json
@@ -34,6 +33,7 @@ class Fourfold:
 
     def __init__(self, server: Server) -> None:
         key, session, self.statements = json.loads(server.python(_SET_UP))
+        self._server = server
         self.port, self._agent, token = server.port, bearer(key), "t" * 32
         self._reviewer = f"Cookie: sessionid={session}; csrftoken={token}\r\nX-CSRFToken: {token}\r\n"
 
@@ -50,6 +50,9 @@ class Fourfold:
             answer = await connection.call("POST", f"/api/v1/requests/{request['id']}/{step}", headers, body)
         assert answer["verification"] == "verified"
 
+    def finish_sealing(self) -> None:
+        eventually(lambda: not self._server.sql("SELECT 1 FROM audit_unsealed LIMIT 1"), what="sealing")
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -57,7 +60,7 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--clients", type=int, default=8)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--seconds", type=float, default=10)
     options = parser.parse_args()
 
     no_limits = {"FOURFOLD_RATE_PER_MINUTE": "0", "FOURFOLD_MAX_OPEN_PER_AGENT": "0"}
@@ -76,7 +79,7 @@ def _compare(systems: list[Any], step: str, options: argparse.Namespace) -> None
     for _ in range(options.rounds + 1):
         for system, measured in zip(systems, rates, strict=True):
             measured.append(rate(system.port, getattr(system, step), options.clients, options.seconds))
-            time.sleep(1.5)  # So that neither's background work falls into the other's turn.
+            systems[0].finish_sealing()  # So that none of it falls into the peer's turn.
     for system, measured in zip(systems, rates, strict=True):
         del measured[0]  # The round that warmed it up.
         print(f"{step}: {system.name} {_spread(measured, 0)} a second")

@@ -1,5 +1,6 @@
 """The `fourfold` command. It only dispatches to Django's management commands."""
 
+import gc
 import io
 import os
 import sys
@@ -32,6 +33,7 @@ def main() -> None:
         if arguments in ([], ["-h"], ["--help"]):
             print(overview())
         else:
+            load()
             if arguments[0] in ("migrate", "runserver"):  # Django's own, which know of no data folder.
                 import_module("fourfold.base.storage").create()
             execute_from_command_line(["fourfold", *arguments])
@@ -39,6 +41,16 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def load() -> None:
+    """What is imported stays for good, so collections need not walk through it, now or later."""
+    gc.disable()
+    try:
+        django.setup()
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def set_demo_apart() -> None:
@@ -55,7 +67,7 @@ def set_demo_apart() -> None:
 
 
 def overview() -> str:
-    django.setup()
+    load()
     lines = [
         f"  {name:<12}{load_command_class(app, name).help.partition(chr(10))[0]}"
         for name, app in sorted(get_commands().items())

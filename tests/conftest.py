@@ -1,3 +1,4 @@
+import gc
 import shutil
 
 import pytest
@@ -10,6 +11,17 @@ hypothesis.register_profile("seeded", derandomize=True, deadline=None, suppress_
 hypothesis.load_profile("seeded")
 
 pytest_plugins = ["tests.support.browser", "tests.support.selection", "tests.support.world"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The agent frameworks bring a great many objects, which every full garbage collection would walk through."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session", autouse=True)

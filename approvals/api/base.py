@@ -28,7 +28,7 @@ class AlwaysJSON(DefaultContentNegotiation):
 
 class JSONView(APIView):
     parser_classes = [StrictJSONParser]
-    content_negotiation_class = AlwaysJSON  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJSON
     metadata_class = None
 
     @property

@@ -76,7 +76,7 @@ class ReceiptSerializer(Closed):
     state_after = State(help_text="The target, read again after the tool ran.")
 
     def validate(self, attrs: dict[str, Any]) -> Receipt:
-        return Receipt(**attrs | {"outcome": Outcome(attrs["outcome"])})
+        return Receipt(outcome=Outcome(attrs.pop("outcome")), **attrs)
 
 
 class CancellationSerializer(Closed):

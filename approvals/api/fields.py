@@ -26,7 +26,8 @@ class Closed(serializers.Serializer[Any]):
 
 class Text(serializers.CharField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"trim_whitespace": False, "required": False, "allow_blank": True} | options)
+        options = {"trim_whitespace": False, "required": False, "allow_blank": True} | options
+        super().__init__(**options)
         # The parser has already refused NUL and surrogates, and far more quickly than these would.
         self.validators = [validator for validator in self.validators if hasattr(validator, "limit_value")]
 
@@ -56,7 +57,8 @@ class Anything(serializers.Field[Any, Any, Any, Any]):
     default_error_messages = {"type": _("Expected an object.")}
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**{"required": False} | options)
+        options.setdefault("required", False)
+        super().__init__(**options)
 
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, self.accepts):

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import models
 
 
-class JSONText(models.Field):  # type: ignore[type-arg]
+class JSONText(models.Field):
     """JSON kept as text. PostgreSQL's own JSON type would reorder its keys and respell its numbers."""
 
     def get_internal_type(self) -> str:

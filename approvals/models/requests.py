@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from django.conf import settings
 from django.db import models
@@ -140,7 +140,8 @@ class Request(models.Model):
     def live_decisions(self) -> "list[Decision]":
         """Those not withdrawn, oldest first. A request that never waited has none."""
         where = "request_id = %s AND withdrawn_at IS NULL ORDER BY id"
-        return rows.select(Request.decisions.field.model, where, [self.id]) if self.expires_at else []
+        model = cast("type[Decision]", Request.decisions.field.model)
+        return rows.select(model, where, [self.id]) if self.expires_at else []
 
     @property
     def targets(self) -> tuple[str, ...]:

@@ -19,7 +19,8 @@ def usage(agent_id: int, intent: Intent, now: datetime) -> Usage:
     # One that has expired holds nothing, whether or not that has been written yet.
     reserved = _earlier(agent_id, intent).filter(reserved=True).exclude(status__in=UNCLAIMED, due_at__lte=now)
     limits, run_id = intent.action.limits, intent.facts.run_id
-    by_amount, in_run = [], []
+    by_amount = []
+    in_run: list[str | None] = []
     by_day = limits.per_day is not None or limits.max_amount_per_day is not None
     if by_day or limits.per_hour is not None:
         recent = reserved.filter(created_at__gt=now - (DAY if by_day else HOUR)).values_list("amount")

@@ -74,7 +74,7 @@ def propose_undo(original: Request, person: Person) -> Request:
     proposal = Proposal(
         original.action,
         standing.name,
-        original.facts.args,
+        dict(original.facts.args),
         # Of two people who ask at once, one finds the key taken.
         idempotency_key=f"undo/{original.id}/{len(undos)}",
         run_id=original.run_id,

@@ -1,5 +1,6 @@
 """Start processes, start them again when they die, and stop them all on a signal."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -49,6 +50,7 @@ class Supervisor:
         self._signals = 0
 
     def run(self, started: Callable[[], None]) -> None:
+        gc.freeze()  # A collection in a fork would copy every page that it shares with this process.
         for number in STOP_SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # Respect nohup.
                 signal.signal(number, self._count_signal)

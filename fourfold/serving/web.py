@@ -1,6 +1,5 @@
 """The web process."""
 
-import gc
 import resource
 import socket
 from contextlib import suppress
@@ -35,7 +34,6 @@ def run(listener: socket.socket) -> None:
     with suppress(ValueError, OSError):
         wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    gc.freeze()  # What is loaded stays loaded: spare every collection the walk through it.
     config = uvicorn.Config(
         application,
         interface="asgi3",

@@ -77,7 +77,8 @@ def _judge(intent: Intent, past: Past) -> Verdict:
     tier, rule, reason = matched if matched and matched.tier.rank >= floor.tier.rank else floor
     if is_service and tier is Tier.REQUESTER_CONFIRMATION:
         tier, reason = Tier.DENY, _SERVICE
-    return Verdict(tier, rule, reason, *assess(intent, tier), *_terms(action, holds, tier, floor.tier is tier), checks)
+    risk, risk_reasons = assess(intent, tier)
+    return Verdict(tier, rule, reason, risk, risk_reasons, *_terms(action, holds, tier, floor.tier is tier), checks)
 
 
 def _match(intent: Intent, past: Past) -> tuple[tuple[bool, ...], bool]:

@@ -152,7 +152,7 @@ class Replay:
         return releases
 
     def _add_to_run(self, key: int, targets: tuple[str, ...], change: int) -> None:
-        run = self._runs[key] = self._runs.pop(key, None) or Counter()
+        run = self._runs[key] = self._runs.pop(key) if key in self._runs else Counter()
         self._run_targets -= len(run)
         for target in targets:
             run[target] += change

@@ -63,7 +63,7 @@ class Simulation:
         self.total = self.skipped = self.changed = 0
         self.other_approvers = 0  # The same tier, decided by other roles or another number of people.
         self.rejected_now_automatic = 0
-        self._new, self._old = Replay(candidate), present and Replay(present)
+        self._new, self._old = Replay(candidate), Replay(present) if present else None
         self._prepared_alike = _alike_but_for_rules(candidate, present) if present else set()
         self._shifts: dict[tuple[str, Tier | None, Tier, str], Shift] = {}
 

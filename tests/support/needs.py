@@ -34,7 +34,8 @@ def program(*names):
 
 
 def chromium():
-    return program("chromium", "chromium-browser", "google-chrome")
+    """The headless shell is the same engine without the browser's own windows, which cost more than most tests."""
+    return program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def shared(name=""):

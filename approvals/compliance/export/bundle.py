@@ -25,7 +25,7 @@ class Bundle:
     def add_stream(self, name: str, pieces: Iterable[bytes]) -> None:
         digest, size = hashlib.sha256(), 0
         member = self._archive.open(self._info(name), "w", force_zip64=True)
-        with io.BufferedWriter(member, _BLOCK) as buffered:  # type: ignore[type-var]
+        with io.BufferedWriter(member, _BLOCK) as buffered:
             for piece in pieces:
                 buffered.write(piece)
                 digest.update(piece)

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
-import httpx
 from django.conf import settings
 from django.utils import timezone
 from standardwebhooks import Webhook
@@ -45,6 +44,8 @@ def payload(delivery: Delivery, digest: Digest) -> str:
 
 
 def send(address: str, secret: str, message_id: UUID, body: str) -> None:
+    import httpx  # Slow to load, and only one worker needs it.
+
     now, name = timezone.now(), f"msg_{message_id.hex}"
     headers = {
         "content-type": "application/json",
