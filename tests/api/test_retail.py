@@ -5,9 +5,12 @@ from collections import Counter
 from copy import deepcopy
 
 import httpx
+import pytest
 
 from tests.support import needs
 from tests.support.server import Server
+
+pytestmark = pytest.mark.each_database
 
 SET_UP = """
 import json

@@ -111,6 +111,7 @@ def test_work_that_was_open_at_an_upgrade_carries_on(server, expected):
     }
 
 
+@pytest.mark.each_database
 def test_an_old_backup_restores_into_this_database(sample, expected):
     with Installation(empty=True) as installation:
         installation.run("restore", sample / "backup.zip")

@@ -13,7 +13,8 @@ from benchmarks.faults.checker import check
 from benchmarks.faults.run import Plan, run
 from benchmarks.faults.services import postgresql_programs
 from tests.support import needs
-from tests.support.server import Server  # noqa: F401 (--database-only keeps the modules that name it)
+
+pytestmark = pytest.mark.each_database
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,8 @@ from tests.support import needs
 from tests.support.cast import Cast
 from tests.support.server import Installation, Server
 
+pytestmark = pytest.mark.each_database
+
 SEAL = "from audit.sealing import seal; seal()"
 CHECK = """
 import json

@@ -18,6 +18,7 @@ def refusal(done):
     return done.stderr
 
 
+@pytest.mark.each_database
 def test_two_first_commands_at_once_prepare_one_private_data_folder(new):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda name: new.run("user", "create", name), ["ana", "bo"]))

@@ -15,6 +15,8 @@ from packaging.utils import canonicalize_name
 from tests.support import needs, server
 from tests.support.needs import ROOT
 
+ORIGIN = {"direct_url.json", "RECORD"}  # These say where pip took a package from.
+
 
 def run(*command, cwd=None):
     done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
@@ -38,11 +40,27 @@ def from_a_git_url(folder):
     return f"git+{folder.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
-def test_the_demo_runs_outside_the_checkout(source, tmp_path):
-    site = tmp_path / "site"
+def installed(source, folder):
     flags = ("--no-deps", "--no-index", "--no-build-isolation", "--no-compile")
-    run(sys.executable, "-m", "pip", "install", *flags, "--target", site, source(tmp_path / "source"))
+    run(sys.executable, "-m", "pip", "install", *flags, "--target", folder / "site", source(folder / "source"))
+    return folder / "site"
+
+
+def contents(site):
+    files = (path for path in site.rglob("*") if path.is_file() and path.parent.name != "__pycache__")
+    return {path.relative_to(site): path.read_bytes() for path in files if path.name not in ORIGIN}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return installed(from_a_wheel, tmp_path_factory.mktemp("wheel"))
+
+
+def test_a_git_url_installs_the_same_files_as_the_wheel(site, tmp_path):
+    assert contents(installed(from_a_git_url, tmp_path)) == contents(site)
+
+
+def test_the_demo_runs_outside_the_checkout(site):
     for folder in ("templates", "static", "locale"):
         files = {path.relative_to(ROOT) for path in (ROOT / folder).rglob("*") if path.is_file()}
         assert [file for file in files if not (site / "fourfold" / file).exists()] == []

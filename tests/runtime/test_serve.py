@@ -12,6 +12,8 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.server import eventually
 
+pytestmark = pytest.mark.each_database
+
 PARTS = {"web-1", "worker-clock", "worker-operations", "worker-background", "beat"}
 
 

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.server import Server, eventually
 
+pytestmark = pytest.mark.each_database
+
 
 @pytest.fixture(scope="module")
 def server():
