@@ -43,10 +43,10 @@ class _Child:
 
 
 class Supervisor:
-    def __init__(self, parts: Sequence[Part], listener: socket.socket | None = None) -> None:
+    def __init__(self, parts: Sequence[Part], listeners: Sequence[socket.socket] = ()) -> None:
         self._children = [_Child(part) for part in parts]
         # Held here too, so that connections queue while a web process is being replaced.
-        self._listener = listener
+        self._listeners = listeners
         self._signals = 0
 
     def run(self, started: Callable[[], None]) -> None:
@@ -83,7 +83,7 @@ class Supervisor:
         context = (
             multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context("spawn")
         )
-        process = context.Process(target=_run, args=(part, os.getpid(), self._listener), name=part.name)
+        process = context.Process(target=_run, args=(part, os.getpid(), self._listeners), name=part.name)
         # Blocked until the child has dropped our handler, which would swallow them.
         signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
@@ -95,8 +95,8 @@ class Supervisor:
 
     def _stop(self) -> None:
         """Let work in hand finish, until the time is up or a second signal comes."""
-        if self._listener:
-            self._listener.close()
+        for listener in self._listeners:
+            listener.close()
         processes = [child.process for child in self._children if child.process]
         for process in processes:
             process.terminate()
@@ -113,12 +113,12 @@ class Supervisor:
             process.join()
 
 
-def _run(part: Part, parent: int, listener: socket.socket | None) -> None:
+def _run(part: Part, parent: int, listeners: Sequence[socket.socket]) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    if listener and listener not in part.arguments:
+    for listener in set(listeners).difference(part.arguments):
         listener.close()
     django.setup()
     threading.Thread(target=_follow, args=(parent,), name="follow", daemon=True).start()

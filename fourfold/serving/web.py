@@ -2,6 +2,7 @@
 
 import resource
 import socket
+import sys
 from contextlib import suppress
 
 import uvicorn
@@ -20,6 +21,17 @@ def listen(host: str, port: int) -> socket.socket:
     except (OSError, TypeError) as error:  # The second is for a name that cannot be encoded.
         cause = (getattr(error, "strerror", None) or str(error)).partition(" (while")[0]
         raise Refusal("cannot_listen", f"Cannot listen on {host}:{port}: {cause}. Try --port or --host.") from error
+
+
+def share(listener: socket.socket, count: int) -> list[socket.socket]:
+    """A socket for each web process. On a common one, the first process to wake takes a whole burst of connections."""
+    if count == 1 or sys.platform != "linux":  # Only Linux deals connections out.
+        return [listener] * count
+    # Set after binding, so that a second server, whose own first socket lacks it, still finds the port taken.
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)
+    address, family = listener.getsockname(), listener.family
+    more = (socket.create_server(address, family=family, backlog=BACKLOG, reuse_port=True) for _ in range(count - 1))
+    return [listener, *more]
 
 
 class _Server(uvicorn.Server):

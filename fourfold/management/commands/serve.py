@@ -39,9 +39,10 @@ class Command(FourfoldCommand):
         parts = self.set_up(options)
         secret_key.refuse_if_lost()
         str(settings.SECRET_KEY)  # A damaged one stops the start, and not each request.
-        if listener:
+        listeners = web.share(listener, options["workers"]) if listener else []
+        if listeners:
             import_module(settings.ROOT_URLCONF)  # Loaded once here, and shared by every process.
-            parts += [Part(f"web-{n + 1}", "fourfold.serving.web.run", (listener,)) for n in range(options["workers"])]
+            parts += [Part(f"web-{n}", "fourfold.serving.web.run", (own,)) for n, own in enumerate(listeners, 1)]
         if "worker" in only:
             parts += [Part(f"worker-{queue}", "fourfold.serving.background.work", (queue,)) for queue in QUEUES]
         if "beat" in only:
@@ -50,7 +51,7 @@ class Command(FourfoldCommand):
         import_module("celery.worker.consumer")
         with (settings.DATA_DIR / storage.IN_USE).open("a") as in_use:
             fcntl.flock(in_use, fcntl.LOCK_SH)  # `restore` will not touch a folder that is being served.
-            Supervisor(parts, listener).run(started=lambda: self._started(options))
+            Supervisor(parts, listeners).run(started=lambda: self._started(options))
 
     def set_up(self, options: dict[str, Any]) -> list[Part]:
         """For a subclass: the database and BASE_URL are ready, and nothing runs yet. Return more processes to run."""
