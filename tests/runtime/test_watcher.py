@@ -2,6 +2,7 @@ import asyncio
 import uuid
 
 import pytest
+from django.db import OperationalError
 from django.utils import timezone
 
 from approvals.api.waiting import watcher as watcher_module
@@ -81,3 +82,42 @@ def test_when_the_client_leaves_the_wait_ends_and_the_watcher_rests(trail):
         return "at rest"
 
     assert asyncio.run(wait()) == "at rest"
+
+
+@pytest.mark.parametrize(("trail_is_readable", "expected"), [(True, 0), (False, 1)])
+def test_a_quiet_wait_ends_with_another_look_only_if_the_trail_could_not_be_read(
+    monkeypatch, trail_is_readable, expected
+):
+    looks = []
+
+    def read(self):
+        if not trail_is_readable:
+            raise OperationalError
+        return set()
+
+    async def ask():
+        looks.append(None)
+        return STILL_PENDING
+
+    monkeypatch.setattr(Watcher, "_read", read)
+    answer = asyncio.run(WaitingRoute(Watcher(), 1).answer(REQUEST, b"timeout=1", ask, asyncio.Future))
+    assert (answer.body, len(looks) - 1) == (b"waiting", expected)
+
+
+def test_an_agent_whose_request_changes_passes_those_that_queue_for_a_look(trail):
+    async def approved():
+        return Answer(200, [], b"approved")
+
+    async def wait():
+        route = WaitingRoute(watcher := Watcher(), 1)
+        ahead = asyncio.create_task(route.answer(uuid.uuid4(), b"", asyncio.Future, asyncio.Future))
+        behind = asyncio.create_task(route.answer(REQUEST, b"", approved, asyncio.Future))
+        await asyncio.sleep(0.1)
+        assert not behind.done()
+        watcher.start()
+        trail.add(REQUEST)
+        answer = await asyncio.wait_for(behind, 30)
+        assert not ahead.done()
+        return answer
+
+    assert asyncio.run(wait()).body == b"approved"

@@ -1,4 +1,4 @@
-"""Sleep between two calls of the ordinary view, which authenticates, validates and answers.
+"""Sleep between calls of the ordinary view, which authenticates, validates and answers.
 
 While a request is pending, the view adds the header `Fourfold-Pending`: the seconds until the clock changes it.
 """
@@ -18,6 +18,7 @@ PENDING = b"fourfold-pending"
 DEFAULT_SECONDS = 30
 LONGEST_SECONDS = 60
 SHORTEST_SLEEP_SECONDS = 0.05
+NOBODY_LISTENS = Answer(408, [], b"")
 
 
 def match(method: str, path: str) -> UUID | None:
@@ -28,7 +29,7 @@ def match(method: str, path: str) -> UUID | None:
 class WaitingRoute:
     def __init__(self, watcher: Watcher, turns: int) -> None:
         self._watcher = watcher
-        # Thousands of agents may arrive or time out together. They queue here, not in the pool, where they would
+        # Thousands of agents may arrive or fall due together. They queue here, not in the pool, where they would
         # stand before proposals and before an agent that has just been woken.
         self._turns = asyncio.Semaphore(turns)
 
@@ -47,17 +48,17 @@ class WaitingRoute:
             # Watched from before the first look, so that no change can fall between the two.
             with self._watcher.watching(request_id) as changed:
                 left.add_done_callback(lambda _: changed.set())
-                async with self._turns:
-                    changed.clear()
-                    answer, due_in = _split(await ask())
+                answer, due_in = _split(await self._look(ask, changed, left))
                 while due_in is not None and clock() < deadline and not self._over(left):
                     self._watcher.start()
+                    due_at = clock() + max(due_in, SHORTEST_SLEEP_SECONDS)
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(max(min(deadline - clock(), due_in), SHORTEST_SLEEP_SECONDS)):
+                        async with asyncio.timeout_at(min(deadline, due_at)):
                             await changed.wait()
-                    if self._over(left):
+                    # Every change has its event, so after a quiet wait the last answer still holds.
+                    if self._over(left) or (deadline < due_at and not changed.is_set() and self._watcher.is_reading):
                         break
-                    answer, due_in = _split(await self._ask_again(ask, changed))
+                    answer, due_in = _split(await self._look(ask, changed, left))
                 return answer
         finally:
             left.cancel()
@@ -65,12 +66,19 @@ class WaitingRoute:
     def _over(self, left: asyncio.Future[object]) -> bool:
         return left.done() or self._watcher.dismissed
 
-    async def _ask_again(self, ask: Callable[[], Awaitable[Answer]], changed: asyncio.Event) -> Answer:
-        if changed.is_set():
+    async def _look(
+        self, ask: Callable[[], Awaitable[Answer]], changed: asyncio.Event, left: asyncio.Future[object]
+    ) -> Answer:
+        """Ask in turn, or as soon as the request changes."""
+        turn, woken = asyncio.create_task(self._turns.acquire()), asyncio.create_task(changed.wait())
+        try:
+            await asyncio.wait((turn, woken), return_when=asyncio.FIRST_COMPLETED)
             changed.clear()
-            return await ask()
-        async with self._turns:
-            return await ask()
+            return NOBODY_LISTENS if left.done() else await ask()
+        finally:
+            woken.cancel()
+            if not turn.cancel():
+                self._turns.release()
 
 
 def _timeout(query: bytes) -> float:

@@ -8,7 +8,7 @@ from django.db.models import Max, Q
 from audit.models import Event
 
 # How far below the newest id, and for how long, an event may still be in an open transaction. No wait lasts longer
-# than this time, and each ends with a fresh look, so an event that is later still is only seen late.
+# than this time, and the next starts with a fresh look, so an event that is later still is only seen late.
 WINDOW = 2000
 GAP_SECONDS = 60
 BATCH = 5000

@@ -22,6 +22,7 @@ class Watcher:
 
     def __init__(self) -> None:
         self.dismissed = False
+        self.is_reading = False  # Whether the latest read of the trail succeeded.
         self._waiters: dict[UUID, set[asyncio.Event]] = {}
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="watcher")
         self._task: asyncio.Task[None] | None = None
@@ -42,7 +43,7 @@ class Watcher:
 
     def start(self) -> None:
         if not self._task or self._task.done():
-            self._tail = None
+            self._tail, self.is_reading = None, False
             self._task = asyncio.create_task(self._watch())
 
     def dismiss(self) -> None:
@@ -60,9 +61,11 @@ class Watcher:
             try:
                 changed = await asyncio.get_running_loop().run_in_executor(self._thread, self._read)
             except Error:
+                self.is_reading = False
                 logger.warning("Waiting agents cannot be woken until the database is back")
                 await asyncio.sleep(RETRY_SECONDS)
             else:
+                self.is_reading = True
                 self._wake(self._waiters if changed is None else changed)
                 await asyncio.sleep(POLL_SECONDS)
 
