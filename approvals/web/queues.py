@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -20,12 +19,12 @@ _LISTED = (
     "agent__policy__active",
 )
 TO_DO = ("decide", "attention")
+MOST_COUNTED = 1000  # Every open queue counts every few seconds, so a backlog must not make that dear.
 
 
-def requests_in(view: str, standing: Standing, now: datetime) -> QuerySet[Request]:
+def requests_in(view: str, standing: Standing) -> QuerySet[Request]:
+    """The views other than what a person can decide."""
     match view:
-        case "decide":
-            return selectors.decidable(standing, now)
         case "attention":
             return selectors.needing_attention(standing)
         case "decided":
@@ -49,11 +48,11 @@ def narrowed(requests: QuerySet[Request], filters: Mapping[str, Any]) -> QuerySe
     return requests.filter(**{name: filters[name] for name in ("risk", "status") if filters[name]})
 
 
-def counts(standing: Standing, now: datetime) -> tuple[int, dict[str, int]]:
-    """How many requests this person can decide: in all, and in each of their roles."""
+def counts(decidable: QuerySet[Request], standing: Standing) -> tuple[int, dict[str, int]]:
+    """How many requests this person can decide: in all, and in each of their roles. It stops at MOST_COUNTED."""
     roles = sorted(standing.roles)
-    by_role = {f"role_{place}": Count("pk", filter=for_roles([role])) for place, role in enumerate(roles)}
-    found = selectors.decidable(standing, now).aggregate(total=Count("pk"), **by_role)
+    by_role = {f"role_{place}": Count("audience", filter=for_roles([role])) for place, role in enumerate(roles)}
+    found = decidable.order_by().values("audience")[:MOST_COUNTED].aggregate(total=Count("*"), **by_role)
     return found["total"], {role: found[name] for role, name in zip(roles, by_role, strict=True)}
 
 

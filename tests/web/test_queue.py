@@ -45,6 +45,15 @@ def test_requests_are_counted_and_filtered_by_role(desk, visitor):
     assert listed(both, "?role=finance") == [large.id]
 
 
+def test_counting_stops_at_a_limit_and_says_so(desk, sam, monkeypatch):
+    monkeypatch.setattr(queue.queues, "MOST_COUNTED", 2)
+    first = desk.order("W1")
+    assert "<title>(1) Queue" in sam.get("/").text
+    later = [desk.order("W2"), desk.order("W3")]
+    assert "<title>(2+) Queue" in sam.get("/").text
+    assert listed(sam) == [request.id for request in (first, *later)]
+
+
 def test_search_and_filters_are_in_the_address(desk, sam):
     order, email = desk.propose(), desk.propose("email")
     assert listed(sam, "?q=w17+CANCEL") == listed(sam, f"?q={order.id}") == [order.id]

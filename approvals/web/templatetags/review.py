@@ -7,6 +7,7 @@ from django import template
 from django.utils import formats, timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 from django.utils.translation import gettext
 
 from approvals import labels
@@ -50,6 +51,12 @@ def visible(text: object) -> SafeString:
 def line(text: object) -> SafeString:
     """The same for a name or a title, in which a line break is a hidden character too."""
     return markup.said(str(text), one_line=True)
+
+
+@register.filter
+def shortened(text: object, length: int) -> str:
+    """As `truncatechars`, which is slow even on text that fits."""
+    return str(text) if len(str(text)) <= length else Truncator(text).chars(length)
 
 
 @register.filter

@@ -28,12 +28,13 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
     services.settle_overdue()
     filters, now = form.cleaned_data, timezone.now()
     view, number = filters["view"] or "decide", filters["page"] or 1
-    matching = queues.narrowed(queues.requests_in(view, standing, now), filters)
+    decidable = selectors.decidable(standing, now)
+    matching = queues.narrowed(decidable if view == "decide" else queues.requests_in(view, standing), filters)
     rows = list(queues.as_rows(matching)[(number - 1) * PAGE : number * PAGE + 1])
     for row in rows:
         if row.status in UNCLAIMED and row.policy_version_id != row.agent.policy.active_id:
             row.status = services.settle(row).status
-    total, by_role = queues.counts(standing, now)
+    total, by_role = queues.counts(decidable, standing)
     context: dict[str, Any] = {
         "form": form,
         "view": view,
@@ -41,6 +42,7 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
         "previous_page": number - 1,
         "next_page": number + 1 if len(rows) > PAGE else None,
         "total": total,
+        "or_more": "+" if total == queues.MOST_COUNTED else "",
         "by_role": by_role.items(),
         "attention": selectors.needing_attention(standing).count(),
         "is_filtered": any(filters[name] for name in ("q", "role", "risk", "status")),
