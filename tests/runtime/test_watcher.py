@@ -104,18 +104,27 @@ def test_a_quiet_wait_ends_with_another_look_only_if_the_trail_could_not_be_read
     assert (answer.body, len(looks) - 1) == (b"waiting", expected)
 
 
-def test_an_agent_whose_request_changes_passes_those_that_queue_for_a_look(trail):
+@pytest.mark.parametrize("between_two_waits", [False, True])
+def test_an_agent_whose_request_changes_passes_those_that_queue_for_a_look(trail, between_two_waits):
     async def approved():
         return Answer(200, [], b"approved")
 
     async def wait():
         route = WaitingRoute(watcher := Watcher(), 1)
         ahead = asyncio.create_task(route.answer(uuid.uuid4(), b"", asyncio.Future, asyncio.Future))
-        behind = asyncio.create_task(route.answer(REQUEST, b"", approved, asyncio.Future))
-        await asyncio.sleep(0.1)
-        assert not behind.done()
+        behind = route.answer(REQUEST, b"", approved, asyncio.Future)
+        await asyncio.sleep(0)
         watcher.start()
+        while not watcher.is_reading:
+            await asyncio.sleep(0.01)
+        if not between_two_waits:
+            behind = asyncio.create_task(behind)
+            await asyncio.sleep(0.1)
+            assert not behind.done()
         trail.add(REQUEST)
+        while trail:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.1)
         answer = await asyncio.wait_for(behind, 30)
         assert not ahead.done()
         return answer

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.05
 RETRY_SECONDS = 1
+REMEMBERED_READS = 40
 
 
 class Watcher:
@@ -24,6 +26,7 @@ class Watcher:
         self.dismissed = False
         self.is_reading = False  # Whether the latest read of the trail succeeded.
         self._waiters: dict[UUID, set[asyncio.Event]] = {}
+        self._recent: deque[set[UUID]] = deque(maxlen=REMEMBERED_READS)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="watcher")
         self._task: asyncio.Task[None] | None = None
         self._tail: Tail | None = None
@@ -32,6 +35,8 @@ class Watcher:
     def watching(self, request_id: UUID) -> Iterator[asyncio.Event]:
         """An event that is set, once the watcher is started, whenever the request may have changed."""
         changed = asyncio.Event()
+        if any(request_id in read for read in self._recent):  # It changed between two waits.
+            changed.set()
         waiters = self._waiters.setdefault(request_id, set())
         waiters.add(changed)
         try:
@@ -66,6 +71,7 @@ class Watcher:
                 await asyncio.sleep(RETRY_SECONDS)
             else:
                 self.is_reading = True
+                self._recent.append(changed or set())
                 self._wake(self._waiters if changed is None else changed)
                 await asyncio.sleep(POLL_SECONDS)
 
