@@ -130,3 +130,23 @@ def test_an_agent_whose_request_changes_passes_those_that_queue_for_a_look(trail
         return answer
 
     assert asyncio.run(wait()).body == b"approved"
+
+
+def test_starting_the_watcher_lets_nobody_pass_the_queue(trail):
+    looks = []
+
+    def ask():
+        looks.append(asyncio.Future())
+        return looks[-1]
+
+    async def wait():
+        route = WaitingRoute(watcher := Watcher(), 1)
+        agents = [asyncio.create_task(route.answer(uuid.uuid4(), b"", ask, asyncio.Future)) for _ in range(5)]
+        await asyncio.sleep(0)
+        watcher.start()
+        while not watcher.is_reading:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.1)
+        return len(agents), len(looks)
+
+    assert asyncio.run(wait()) == (5, 1)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs
 from uuid import UUID
 
-from approvals.api.waiting.watcher import Watcher
+from approvals.api.waiting.watcher import Watch, Watcher
 from fourfold.base.http import Answer
 
 PATH = re.compile(r"/api/v1/requests/([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})/wait")
@@ -46,19 +46,20 @@ class WaitingRoute:
         left = asyncio.ensure_future(departure())
         try:
             # Watched from before the first look, so that no change can fall between the two.
-            with self._watcher.watching(request_id) as changed:
-                left.add_done_callback(lambda _: changed.set())
-                answer, due_in = _split(await self._look(ask, changed, left))
+            with self._watcher.watching(request_id) as watch:
+                left.add_done_callback(lambda _: watch.wake(urgent=True))
+                answer, due_in = _split(await self._look(ask, watch, left))
                 while due_in is not None and clock() < deadline and not self._over(left):
                     self._watcher.start()
                     due_at = clock() + max(due_in, SHORTEST_SLEEP_SECONDS)
                     with suppress(TimeoutError):
                         async with asyncio.timeout_at(min(deadline, due_at)):
-                            await changed.wait()
+                            await watch.woken.wait()
                     # Every change has its event, so after a quiet wait the last answer still holds.
-                    if self._over(left) or (deadline < due_at and not changed.is_set() and self._watcher.is_reading):
+                    was_quiet = deadline < due_at and not watch.woken.is_set() and self._watcher.is_reading
+                    if was_quiet or self._over(left):
                         break
-                    answer, due_in = _split(await self._look(ask, changed, left))
+                    answer, due_in = _split(await self._look(ask, watch, left))
                 return answer
         finally:
             left.cancel()
@@ -66,17 +67,15 @@ class WaitingRoute:
     def _over(self, left: asyncio.Future[object]) -> bool:
         return left.done() or self._watcher.dismissed
 
-    async def _look(
-        self, ask: Callable[[], Awaitable[Answer]], changed: asyncio.Event, left: asyncio.Future[object]
-    ) -> Answer:
+    async def _look(self, ask: Callable[[], Awaitable[Answer]], watch: Watch, left: asyncio.Future[object]) -> Answer:
         """Ask in turn, or as soon as the request changes."""
-        turn, woken = asyncio.create_task(self._turns.acquire()), asyncio.create_task(changed.wait())
+        turn, news = asyncio.create_task(self._turns.acquire()), asyncio.create_task(watch.urgent.wait())
         try:
-            await asyncio.wait((turn, woken), return_when=asyncio.FIRST_COMPLETED)
-            changed.clear()
+            await asyncio.wait((turn, news), return_when=asyncio.FIRST_COMPLETED)
+            watch.clear()
             return NOBODY_LISTENS if left.done() else await ask()
         finally:
-            woken.cancel()
+            news.cancel()
             if not turn.cancel():
                 self._turns.release()
 

@@ -19,30 +19,47 @@ RETRY_SECONDS = 1
 REMEMBERED_READS = 40
 
 
+class Watch:
+    """What one waiting agent sleeps on."""
+
+    def __init__(self) -> None:
+        self.woken = asyncio.Event()  # Its request may have changed.
+        self.urgent = asyncio.Event()  # And there is news of this one in particular.
+
+    def wake(self, *, urgent: bool) -> None:
+        self.woken.set()
+        if urgent:
+            self.urgent.set()
+
+    def clear(self) -> None:
+        self.woken.clear()
+        self.urgent.clear()
+
+
 class Watcher:
     """Used from the event loop only. It has one thread and one connection, and rests while nobody waits."""
 
     def __init__(self) -> None:
         self.dismissed = False
         self.is_reading = False  # Whether the latest read of the trail succeeded.
-        self._waiters: dict[UUID, set[asyncio.Event]] = {}
+        self._waiters: dict[UUID, set[Watch]] = {}
         self._recent: deque[set[UUID]] = deque(maxlen=REMEMBERED_READS)
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="watcher")
         self._task: asyncio.Task[None] | None = None
         self._tail: Tail | None = None
 
     @contextmanager
-    def watching(self, request_id: UUID) -> Iterator[asyncio.Event]:
-        """An event that is set, once the watcher is started, whenever the request may have changed."""
-        changed = asyncio.Event()
+    def watching(self, request_id: UUID) -> Iterator[Watch]:
+        """A watch that is woken, once the watcher is started, whenever the request may have changed."""
+        watch = Watch()
         if any(request_id in read for read in self._recent):  # It changed between two waits.
-            changed.set()
+            watch.wake(urgent=True)
         waiters = self._waiters.setdefault(request_id, set())
-        waiters.add(changed)
+        waiters.add(watch)
         try:
-            yield changed
+            yield watch
         finally:
-            waiters.remove(changed)
+            waiters.remove(watch)
             if not waiters:
                 del self._waiters[request_id]
 
@@ -54,12 +71,12 @@ class Watcher:
     def dismiss(self) -> None:
         """The server is stopping: let every waiter answer with what it last saw."""
         self.dismissed = True
-        self._wake(self._waiters)
+        self._wake(self._waiters, urgent=False)
 
-    def _wake(self, request_ids: Iterable[UUID]) -> None:
+    def _wake(self, request_ids: Iterable[UUID], *, urgent: bool) -> None:
         for request_id in request_ids:
-            for changed in self._waiters.get(request_id, ()):
-                changed.set()
+            for watch in self._waiters.get(request_id, ()):
+                watch.wake(urgent=urgent)
 
     async def _watch(self) -> None:
         while self._waiters and not self.dismissed:
@@ -72,7 +89,7 @@ class Watcher:
             else:
                 self.is_reading = True
                 self._recent.append(changed or set())
-                self._wake(self._waiters if changed is None else changed)
+                self._wake(self._waiters if changed is None else changed, urgent=changed is not None)
                 await asyncio.sleep(POLL_SECONDS)
 
     def _read(self) -> set[UUID] | None:
