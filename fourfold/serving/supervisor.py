@@ -118,8 +118,9 @@ def _run(part: Part, parent: int, listeners: Sequence[socket.socket]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    for listener in set(listeners).difference(part.arguments):
-        listener.close()
+    for listener in listeners:
+        if listener not in part.arguments:
+            listener.close()
     django.setup()
     threading.Thread(target=_follow, args=(parent,), name="follow", daemon=True).start()
     try:
