@@ -23,7 +23,7 @@ from policies.engine.problems import nearest, shorten
 from policies.engine.shape import Mismatch
 
 # Named one by one: the library's own set depends on which other packages are installed.
-_FORMATS = FormatChecker(["date", "email", "ipv4", "ipv6", "uuid"])
+_FORMATS = FormatChecker(["date", "ipv4", "ipv6", "uuid"])
 _KEYWORDS = {*Draft202012Validator.VALIDATORS, "then", "else", "minContains", "maxContains"}
 _ALSO_KNOWN = {"$defs", "additionalItems", "definitions", "dependencies", "deprecated", "description", "title"}
 # These check nothing by themselves, and nobody expects them to.
@@ -36,6 +36,14 @@ _SIMPLE = {"type", "enum", "minimum", "maximum", "minLength", "maxLength", "patt
 _PATTERNS = FormatChecker([])
 _NOWHERE: Registry[Any] = Registry()
 _MATCHES = compile_expression("args.text.matches(args.pattern)")
+_ADDRESS = re.compile(r"""[^ @,;:<>()\[\]\\"]++@[\w-]++(\.[\w-]++)*+""")
+_END = re.compile(r"(\\.|\[(?:\\.|[^\]\\])*+\])|\$", re.DOTALL)  # A "$" that is neither escaped nor in a set.
+
+
+@_FORMATS.checks("email")
+def _is_address(value: object) -> bool:
+    """The library only looks for an "@". A rule on how the text ends would then vouch for a whole list of them."""
+    return not isinstance(value, str) or (value.isprintable() and _ADDRESS.fullmatch(value) is not None)
 
 
 @_FORMATS.checks("date-time", raises=ValueError)
@@ -43,7 +51,7 @@ def _is_moment(value: object) -> bool:
     return not isinstance(value, str) or datetime.fromisoformat(value.upper()).tzinfo is not None
 
 
-@_PATTERNS.checks("regex", raises=re.error)
+@_PATTERNS.checks("regex", raises=(re.error, OverflowError, ValueError))
 def _is_pattern(pattern: object) -> bool:
     if isinstance(pattern, str):
         _search(pattern, "")
@@ -161,8 +169,8 @@ def _search(pattern: str, text: str) -> bool:
     """CEL's RE2 takes linear time, and unlike Python's `$`, its own does not let a final newline through."""
     try:
         return _MATCHES.holds(Scope({"args": {"text": text, "pattern": pattern}}), "pattern")
-    except ExpressionError:  # RE2 has no look-around or back-reference.
-        return re.search(pattern, text) is not None
+    except ExpressionError:  # RE2 lacks look-around, for one. Python is made to read `$` and `\d` as RE2 does.
+        return re.search(_END.sub(lambda found: found[1] or r"\Z", pattern), text, re.ASCII) is not None
 
 
 def _multiple(validator: Any, unit: float, value: Any, schema: Any) -> Iterator[ValidationError]:
@@ -194,7 +202,7 @@ def _faults_within(resource: Resource[Any], resolver: Any, places: dict[int, Any
                 template = gettext_noop("“%(reference)s” is not a part of this schema, and nothing is ever fetched.")
                 yield Mismatch(at, Message(template, {"reference": shorten(value)}))
         # JSON Schema ignores a keyword that it does not know, so a misspelt one would check nothing.
-        elif key not in _KEYWORDS | _ALSO_KNOWN and (meant := nearest(key, _KEYWORDS, 0.8)):
+        elif key not in _KEYWORDS | _ALSO_KNOWN and key[:2] != "x-" and (meant := nearest(key, _KEYWORDS, 0.8)):
             message = Message(gettext_noop("“%(key)s” is not a known key here."), {"key": shorten(key)})
             yield Mismatch(at, message, meant)
     for inner in resource.subresources():

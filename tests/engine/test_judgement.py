@@ -182,9 +182,19 @@ def test_a_mismatch_names_the_argument(args, named):
 
 @pytest.mark.parametrize(
     ("schema", "fits", "does_not"),
-    [({"multipleOf": 0.01}, [19.99, 0.07, 5, 1e300, "text"], [19.999, 1e-9]), ({"pattern": r"^\p{L}+$"}, ["é"], ["1"])],
+    [
+        ({"multipleOf": 0.01}, [19.99, 0.07, 5, 1e300, "text"], [19.999, 1e-9]),
+        ({"pattern": r"^\p{L}+$"}, ["é"], ["1"]),
+        ({"pattern": r"^(?!0)\d+[$]?\$?$"}, ["12", "12$$"], ["012", "12\n", "१२"]),
+        (
+            {"format": "email"},
+            ["o'neil+x@mail.shop.example", "josé@café.example"],
+            ["@", "a@", "a@x.example,b@shop.example", "Ana <a@shop.example>", "a\n@shop.example"],
+        ),
+        ({"x-pattern": "^b$", "x-type": "number"}, ["a"], []),
+    ],
 )
-def test_a_schema_knows_cents_and_letters(schema, fits, does_not):
+def test_a_schema_checks_what_its_author_means(schema, fits, does_not):
     checked = policy(arguments={"properties": {"a": schema}})
     assert [a for a in fits + does_not if outcome(checked, {"a": a})[1] == "act"] == fits
 

@@ -149,6 +149,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         ("a: args.n > 1 ? 2 : 3", "whole value in quotes"),
         (CLEAN + "tests: [{name: t, propose: {action: a, provenance: {untrusted: true}}}]", "“untrusted_input”"),
         (action("arguments: {pattern: '('}"), "JSON Schema"),
+        (action("arguments: {pattern: '(?u)(?!a)'}"), "JSON Schema"),
         ("a: [", "not valid YAML"),
         ("a: \x07", "not valid YAML"),
         ("? [a]\n: b", "plain text"),
