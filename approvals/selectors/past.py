@@ -13,11 +13,12 @@ from policies.engine.verdict import Intent
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)
 
 
-def usage(agent_id: int, intent: Intent, now: datetime) -> Usage:
+def usage(agent_id: int, version_id: int, intent: Intent, now: datetime) -> Usage:
     if not intent.action.needs_usage:
         return Usage()
-    # One that has expired holds nothing, whether or not that has been written yet.
-    reserved = _earlier(agent_id, intent).filter(reserved=True).exclude(status__in=UNCLAIMED, due_at__lte=now)
+    # One that has expired, or whose policy version was replaced, holds nothing, whether or not that has been written.
+    lapsed = Q(status__in=UNCLAIMED) & (Q(due_at__lte=now) | ~Q(policy_version_id=version_id))
+    reserved = _earlier(agent_id, intent).filter(reserved=True).exclude(lapsed)
     limits, run_id = intent.action.limits, intent.facts.run_id
     by_amount = []
     in_run: list[str | None] = []

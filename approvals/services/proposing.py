@@ -125,7 +125,6 @@ def _judge(unit: Unit, draft: Draft, intent: Intent) -> tuple[Verdict, UUID | No
     if blocks.unresolved:
         return engine.deny("unresolved_before", Message(_UNRESOLVED, {"id": str(blocks.unresolved)})), blocks.unresolved
     agent_id = draft.caller.agent_id
-    known = Past(
-        past.usage(agent_id, intent, unit.now), past.history(agent_id, intent, unit.now), bool(blocks.rejected_target)
-    )
+    usage = past.usage(agent_id, draft.caller.version_id, intent, unit.now)
+    known = Past(usage, past.history(agent_id, intent, unit.now), bool(blocks.rejected_target))
     return engine.judge(intent, known), blocks.rejected_target

@@ -58,6 +58,15 @@ def test_cancelling_resolving_as_failed_and_an_unswept_expiry_release_the_limit(
     assert world.propose("act").status == "approved"
 
 
+def test_a_new_version_releases_what_was_unclaimed_at_once_and_keeps_what_was_claimed(world):
+    source = "policy: {id: p, version: %s, owner: ops}\nactions: [{id: act, tier: draft, limits: {per_hour: 2}}]"
+    world.use(source % 1)
+    world.propose("act", claim="attempt")
+    world.propose("act")
+    world.load(source % 2)
+    assert [world.propose("act").rule for _ in range(2)] == ["act", "limit.per_hour"]
+
+
 def test_rules_see_a_first_time_and_a_burst(world):
     world.use_actions("""
     - id: act
