@@ -59,6 +59,12 @@ def findings(simulation: Simulation) -> Iterator[str]:
             "%(count)s would keep their tier and go to other approvers.",
             count,
         ) % {"count": count}
+    if count := simulation.unjudged.total():
+        yield ngettext(
+            "%(count)s is denied by both versions without being judged: %(rules)s.",
+            "%(count)s are denied by both versions without being judged: %(rules)s.",
+            count,
+        ) % {"count": count, "rules": ", ".join(f"{rule} ({n})" for rule, n in simulation.unjudged.most_common())}
     if count := simulation.skipped:
         yield ngettext(
             "%(count)s was left out: erased, an undo, or denied for a reason outside the policy.",
@@ -91,6 +97,7 @@ def as_json(simulation: Simulation) -> dict[str, Any]:
     return {
         "total": simulation.total,
         "skipped": simulation.skipped,
+        "unjudged": dict(simulation.unjudged),
         "changed": simulation.changed,
         "other_approvers": simulation.other_approvers,
         "rejected_now_automatic": simulation.rejected_now_automatic,

@@ -11,7 +11,7 @@ from fourfold.base.messages import Message, gettext_noop
 from policies.engine.arguments import schema_faults
 from policies.engine.facts import Facts
 from policies.engine.parser import parse
-from policies.engine.plain import is_plain
+from policies.engine.plain import MAX_DEPTH, MAX_INTEGER, is_plain
 from policies.engine.problems import InvalidFile, PolicyInvalid, Problem, shorten
 from policies.engine.proposals import read_proposals
 from policies.engine.source import MAX_BYTES
@@ -21,6 +21,7 @@ MAX_TOOL_LIST_BYTES = 4 * MAX_BYTES
 MAX_NAMES = 20_000  # Of actions and arguments together. More would not fit in a policy.
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
+_BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _PREFACE = """\
 # A draft: every action waits for one approval by the owner. Go through them, and
 #   - lower a read to `observe`, and set what must never happen to `deny`;
@@ -61,11 +62,24 @@ def _tool_list(data: bytes) -> list[Any] | None:
         value = json.loads(data.decode("utf-8-sig"))
     except json.JSONDecodeError as error:
         if not re.match(r"\s*[\[{]\s*\n", error.doc):  # No line of proposals is a bracket alone.
-            return None
+            return _tools_in_session(error.doc)
         message = Message(gettext_noop("This is not valid JSON: %(detail)s."), {"detail": error.msg})
         raise InvalidFile([Problem(error.lineno, message)]) from None
     except (RecursionError, ValueError):
         return None
+    return _tools_in(value)
+
+
+def _tools_in_session(text: str) -> list[Any] | None:
+    """From all that a server printed: its greeting, its notifications and each page of tools, one to a line."""
+    try:
+        messages = [json.loads(line) for line in text.split("\n") if line.strip()]
+    except (RecursionError, ValueError):
+        return None
+    return [tool for message in messages for tool in _tools_in(message) or ()] or None
+
+
+def _tools_in(value: Any) -> list[Any] | None:
     if isinstance(value, dict) and "action" not in value:
         result = value.get("result", value)
         value = result.get("tools") if isinstance(result, dict) else None
@@ -73,15 +87,22 @@ def _tool_list(data: bytes) -> list[Any] | None:
 
 
 def _from_tool(tool: Any, prefix: str) -> dict[str, Any]:
-    if not (isinstance(tool, dict) and isinstance(tool.get("name"), str) and is_plain(tool)):
+    if not (isinstance(tool, dict) and isinstance(tool.get("name"), str)):
         raise _refusal(gettext_noop("Each tool must be a JSON object with a “name”. Proposals go one to a line."))
+    schema = _without_vast_bounds(tool.get("inputSchema", tool.get("input_schema")))
+    if not is_plain([tool["name"], schema]):
+        template = gettext_noop(
+            "The tool “%(name)s” holds NUL, half of a surrogate pair, NaN, an integer too large to be held exactly, "
+            "or values nested more than 32 deep."
+        )
+        raise _refusal(template, name=shorten(tool["name"]))
     action: dict[str, Any] = {"id": prefix + tool["name"], "tier": "single_approval"}
     if isinstance(tool.get("description"), str):
         action["description"] = shorten(" ".join(tool["description"].split()), 300)
     # A server's word about itself is shown to reviewers, and never lowers a tier.
     if isinstance(hints := tool.get("annotations"), dict) and hints.get("readOnlyHint") is True:
         action["effect"] = "read"
-    if isinstance(schema := tool.get("inputSchema"), dict):
+    if isinstance(schema, dict):
         if fault := next(schema_faults(schema), None):
             template = gettext_noop("The schema of the tool “%(name)s” cannot be used, at “%(place)s”.")
             place = shorten(".".join(map(str, fault.path)))
@@ -89,6 +110,19 @@ def _from_tool(tool: Any, prefix: str) -> dict[str, Any]:
             raise InvalidFile([problem, Problem(0, fault.message, fault.nearest)])
         action["arguments"] = schema
     return action
+
+
+def _without_vast_bounds(value: Any, depth: int = 0) -> Any:
+    """Generated schemas give the range of a 64-bit type, which a policy cannot hold exactly and has no use for."""
+    if depth > MAX_DEPTH or not isinstance(value, dict | list):
+        return value
+    if isinstance(value, list):
+        return [_without_vast_bounds(item, depth + 1) for item in value]
+    return {
+        key: _without_vast_bounds(item, depth + 1)
+        for key, item in value.items()
+        if not (key in _BOUNDS and isinstance(item, int | float) and abs(item) > MAX_INTEGER)
+    }
 
 
 def _from_proposals(proposals: Iterable[Facts]) -> list[dict[str, Any]]:

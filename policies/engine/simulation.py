@@ -15,6 +15,8 @@ from policies.engine.verdict import Intent, Verdict
 MAX_SHIFTS = 1000  # Agents can invent action names without end.
 EXAMPLES = 3
 
+_UNJUDGED = {"default_deny", "invalid_arguments", "missing_evidence", "evaluation_error"}
+
 
 @dataclass(slots=True)
 class Load:
@@ -63,6 +65,7 @@ class Simulation:
         self.total = self.skipped = self.changed = 0
         self.other_approvers = 0  # The same tier, decided by other roles or another number of people.
         self.rejected_now_automatic = 0
+        self.unjudged: Counter[str] = Counter()  # By rule. Were it all of them, "no change" would mean nothing.
         self._new, self._old = Replay(candidate), Replay(present) if present else None
         self._prepared_alike = _alike_but_for_rules(candidate, present) if present else set()
         self._shifts: dict[tuple[str, Tier | None, Tier, str], Shift] = {}
@@ -98,6 +101,8 @@ class Simulation:
         self.before.add(old)
         if old.tier is new.tier:
             self.other_approvers += old.quorums != new.quorums and _approvers(old) != _approvers(new)
+            if new.tier is Tier.DENY and new.rule in _UNJUDGED and old.rule in _UNJUDGED:
+                self.unjudged[new.rule] += 1
         else:
             self.changed += 1
             self.rejected_now_automatic += fate is Fate.REJECTED and new.tier.is_automatic

@@ -119,6 +119,37 @@ def test_a_draft_from_tools_trusts_no_hint_and_keeps_their_text_as_text(wrap):
     assert (action.tier, action.arguments) == ("single_approval", schema)
 
 
+def test_a_draft_takes_every_page_of_tools_from_what_a_server_printed():
+    results = [
+        {"capabilities": {"tools": {}}},
+        {"tools": [{"name": "a"}], "nextCursor": "2"},
+        {"tools": [{"name": "b"}]},
+    ]
+    printed = "".join(json.dumps({"jsonrpc": "2.0", "result": result}) + "\r\n" for result in results)
+    assert list(parse(draft(io.BytesIO(printed.encode()), "p", "ops")).actions) == ["a", "b"]
+
+
+@pytest.mark.parametrize("key", ["inputSchema", "input_schema"])
+@pytest.mark.parametrize("most", [2**63 - 1, 1.7e308])
+def test_a_draft_leaves_out_the_range_of_a_64_bit_type(key, most):
+    tool = {"name": "a", key: {"properties": {"n": {"anyOf": [{"minimum": 0, "maximum": most}]}}}}
+    drafted = parse(draft(io.BytesIO(json.dumps([tool]).encode()), "p", "ops"))
+    assert drafted.actions["a"].arguments == {"properties": {"n": {"anyOf": [{"minimum": 0}]}}}
+
+
+def test_a_tool_that_no_policy_could_hold_is_named():
+    with pytest.raises(InvalidFile, match="The tool “a” holds"):
+        draft(io.BytesIO(b'[{"name": "a", "inputSchema": {"const": NaN}}]'), "p", "ops")
+
+
+def test_a_simulation_counts_the_proposals_that_neither_version_could_judge():
+    keys = {"arguments": {"required": ["n"]}, "rules": [rule("deny", "args.n > 1", "large")]}
+    run = Simulation(policy(**keys), policy("draft", **keys))
+    for one in (facts({"n": 1}), facts({"n": 2}), facts({"n": "2"}), facts(), facts(action="Act")):
+        run.add(Sample("", one))
+    assert run.unjudged == {"evaluation_error": 1, "invalid_arguments": 1, "default_deny": 1}
+
+
 def test_a_broken_tool_list_is_named_at_the_line_that_is_wrong():
     with pytest.raises(InvalidFile, match="Line 3: This is not valid JSON"):
         draft(io.BytesIO(b'{\r\n  "tools": [\r\n    {name: "ls"}\r\n  ]\r\n}'), "p", "ops")
