@@ -23,6 +23,12 @@ def test_a_sensitive_value_is_on_no_page_at_any_stage(desk, sam):
     assert ADDRESS not in seen
 
 
+def test_an_agents_choice_of_secret_cannot_remove_the_warning_of_untrusted_input(desk, sam):
+    arguments = {"service": "billing", "token": "untrusted"}
+    request = desk.propose("sensitive", arguments=arguments, provenance={"untrusted_input": True})
+    assert "That input may have steered it." in sam.get(request.get_absolute_url()).text
+
+
 def test_revealing_shows_it_for_a_while_and_is_on_the_record(desk, sam):
     request, other = desk.propose("sensitive"), desk.propose("sensitive")
     url = request.get_absolute_url()

@@ -39,6 +39,10 @@ def test_a_link_cannot_hide_inside_another_attribute():
     assert "evil.example" in [host for _, host in links("""<a title="href='" href="https://evil.example">'</a>""")]
 
 
+def test_a_bracket_in_an_attribute_does_not_pass_html_off_as_plain_text():
+    assert links('<a href="https://evil.example" title="<">bank.example</a>') == [("bank.example", "evil.example")]
+
+
 def test_too_many_links_to_list_are_owned_up_to():
     [body] = as_email(LETTER | {"html": '<a href="https://a.example">a</a>' * (MAX_LISTED + 1)}).bodies
     assert body.has_more_links
