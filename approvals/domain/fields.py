@@ -23,9 +23,9 @@ def fields(value: Any) -> list[Field]:
         return [] if value == {} else leaves
     if not isinstance(value, dict):
         return [Field((), value)]
-    items = iter(value.items())
-    first = [Field((key,), item) for key, item in islice(items, MAX_FIELDS)]
-    return [*first, Field((), rest)] if (rest := dict(items)) else first
+    rest = dict(value)
+    first = [Field((key,), rest.pop(key)) for key in islice(value, MAX_FIELDS)]
+    return [*first, Field((), rest)] if rest else first
 
 
 def strings(value: Any) -> list[str]:

@@ -11,6 +11,7 @@ import regex
 
 MAX_MARKS = 500
 
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _UNSEEN = r"[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\U0001d159]--[ \t\n]]"
 _PILED_MARKS = r"(?<=\p{M}{3})\p{M}++"  # They would paint over the lines around them.
 _GAP = r"\n(?:[ \t]*+\n){5,}+"  # It would push what follows out of sight.
@@ -38,6 +39,11 @@ class Mark(StrEnum):
     HIDDEN = "hidden"
     LOOKALIKE = "lookalike"
     CROWDED = "crowded"  # The rest of a text with more marks than a browser could draw.
+
+
+def is_plain(text: str) -> bool:
+    """A quick test that most names and values pass. Text that does has no marks."""
+    return text.isascii() and text.isprintable() and text[:1] != " " and text[-1:] != " "
 
 
 def marked(text: str, *, one_line: bool = False) -> Iterator[tuple[Mark, str]]:
@@ -122,5 +128,6 @@ def _may_mix(text: str, alphabet: str) -> bool:
 
 
 def _alphabet(text: str) -> str:
-    """Each character once. Most texts are cleared by a search of this alone."""
-    return "".join(set(text))
+    """Each character once, but for printable ASCII. Most texts are cleared by a search of this alone."""
+    unusual = text.encode(errors="surrogatepass").translate(None, _PRINTABLE_ASCII)
+    return "".join(set(unusual.decode(errors="surrogatepass")))

@@ -17,7 +17,7 @@ from approvals.models import Request, RequestTarget
 from approvals.operations.journal import Step
 from approvals.selectors.blocks import target_key
 from approvals.web.content import Content
-from approvals.web.queues import as_rows
+from approvals.web.queues import as_links
 from audit import selectors as trail
 from audit.actors import ActorKind
 from audit.events import Kind
@@ -112,7 +112,7 @@ def earlier(request: Request, standing: Standing) -> Earlier:
     """Only what the reader may read, but for the rejection on which the policy's own answer rested."""
     before = selectors.readable(standing).filter(created_at__lte=request.created_at).exclude(pk=request.pk)
     before = before.order_by("-created_at", "-pk")
-    in_run = before.filter(run_id=request.run_id) if request.run_id else before.none()
+    in_run = as_links(before.filter(run_id=request.run_id))[:SHOWN] if request.run_id else ()
     targets = RequestTarget.objects.filter(target__in=request.targets).order_by("-open_until").values("request_id")
     rejected = before.filter(status=Status.REJECTED).values("pk")
     keys = [target_key(target) for target in request.targets]
@@ -123,5 +123,5 @@ def earlier(request: Request, standing: Standing) -> Earlier:
     if cause := request.findings.get("earlier"):
         which |= Q(request_id=cause)
     rejections = Event.objects.filter(which, kind=Kind.REQUEST_REJECTED).order_by("-pk")
-    on_target = before.filter(pk__in=targets[:_SEARCHED])
-    return Earlier(list(as_rows(in_run)[:SHOWN]), list(as_rows(on_target)[:SHOWN]), trail.read(rejections[:SHOWN]))
+    on_target = as_links(before.filter(pk__in=targets[:_SEARCHED]))[:SHOWN]
+    return Earlier(list(in_run), list(on_target), trail.read(rejections[:SHOWN]))

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy
 
 from approvals.domain.diff import Absent
 from approvals.domain.fields import Path
-from approvals.domain.legibility import Mark, code_points, marked, spelled_out
+from approvals.domain.legibility import Mark, code_points, is_plain, marked, spelled_out
 from approvals.domain.words import Piece
 from policies.engine.sensitive import MASK
 
@@ -71,6 +71,8 @@ def _is_nested(item: Any) -> bool:
 
 
 def _marked(text: str, one_line: bool = False) -> str:
+    if is_plain(text):
+        return escape(text, quote=False)
     drawn = "".join([_draw(mark, part) for mark, part in marked(text, one_line=one_line)])
     if one_line and len(text) <= _LINE and not text.isascii() and _LATIN.search(text):
         # One right-to-left letter would otherwise swap the numbers that follow it.

@@ -13,10 +13,13 @@ from approvals.selectors.access import for_roles
 from policies.models import Agent
 from policies.standing import Standing
 
+_LINKED = (
+    *("created_at", "action", "summary", "target", "target_count"),
+    *("status", "erased_at", "undoes", "policy_version__hash"),
+)
 _LISTED = (
-    *("created_at", "action", "summary", "target", "target_count", "requester_name", "tier", "risk", "status"),
-    *("due_at", "ended_at", "escalated_at", "erased_at", "undoes", "agent__name", "policy_version__hash"),
-    "agent__policy__active",
+    *_LINKED,
+    *("requester_name", "tier", "risk", "due_at", "ended_at", "escalated_at", "agent__name", "agent__policy__active"),
 )
 TO_DO = ("decide", "attention")
 MOST_COUNTED = 1000  # Every open queue counts every few seconds, so a backlog must not make that dear.
@@ -38,6 +41,11 @@ def requests_in(view: str, standing: Standing) -> QuerySet[Request]:
 def as_rows(requests: QuerySet[Request]) -> QuerySet[Request]:
     """With all that a row shows, and no payload."""
     return requests.select_related("agent__policy", "policy_version").only(*_LISTED)
+
+
+def as_links(requests: QuerySet[Request]) -> QuerySet[Request]:
+    """With only a headline, a status and a time."""
+    return requests.select_related("policy_version").only(*_LINKED)
 
 
 def narrowed(requests: QuerySet[Request], filters: Mapping[str, Any]) -> QuerySet[Request]:

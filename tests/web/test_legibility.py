@@ -5,7 +5,7 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
-from approvals.domain.legibility import has_hidden, imitator, lookalikes, marked, web_host
+from approvals.domain.legibility import Mark, has_hidden, imitator, is_plain, lookalikes, marked, web_host
 from approvals.web import markup
 
 
@@ -76,6 +76,11 @@ def test_the_letter_that_gives_a_lookalike_away_is_named():
 @given(st.text(), st.booleans())
 def test_marking_loses_nothing(text, one_line):
     assert "".join(part for _, part in marked(text, one_line=one_line)) == text
+
+
+def test_the_quick_test_passes_no_text_that_has_a_mark():
+    for text in (f"{one}a{other}" for one in map(chr, range(256)) for other in ("", " ", one)):
+        assert not is_plain(text) or list(marked(text, one_line=True)) == [(Mark.PLAIN, text)]
 
 
 def test_markup_stays_text_in_a_value_and_in_a_key():

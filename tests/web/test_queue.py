@@ -61,6 +61,7 @@ def test_search_and_filters_are_in_the_address(desk, sam):
     assert listed(sam, "?q=%25") == listed(sam, "?risk=low") == []
     desk.decide(email)
     assert listed(sam, "?view=all&status=approved") == [email.id]
+    assert '<option value="approved" selected>' in sam.get("/?view=all&status=approved").text
 
 
 @pytest.mark.parametrize("query", ["view=x", "page=0", "page=" + "9" * 30, "q=%00", "risk=x", "q=" + "x" * 201])

@@ -4,7 +4,8 @@ from datetime import datetime
 from typing import Any
 
 from django import template
-from django.utils import formats, timezone
+from django.utils import timezone
+from django.utils.dates import MONTHS_3
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
@@ -85,7 +86,10 @@ def moment(at: datetime | None, style: str = "brief") -> str:
     """A time that the browser moves to the reader's zone. `style` is brief, exact or relative."""
     if not at:
         return ""
-    text = formats.date_format(timezone.localtime(at), "j M Y, H:i:s T" if style == "exact" else "j M Y, H:i T")
+    local = timezone.localtime(at)
+    clock = local.time().isoformat("seconds" if style == "exact" else "minutes")
+    # Django's date_format would take a tenth of the queue's time.
+    text = f"{local.day} {str(MONTHS_3[local.month]).title()} {local.year}, {clock} {local.tzname()}"
     stamp = at.isoformat(timespec="milliseconds")
     return format_html('<time datetime="{}" data-format="{}">{}</time>', stamp, style, text)
 

@@ -24,7 +24,8 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
     """The page's script asks for the same page again, and takes from it only what cannot move a row."""
     form = QueueForm(http.GET)
     if not form.is_valid():
-        return render(http, "approvals/queue.html", {"form": form, "view": "decide"}, status=400)
+        refused = {"form": form, "view": "decide", "choice": form["risk"]}
+        return render(http, "approvals/queue.html", refused, status=400)
     services.settle_overdue()
     filters, now = form.cleaned_data, timezone.now()
     view, number = filters["view"] or "decide", filters["page"] or 1
@@ -38,6 +39,7 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
     context: dict[str, Any] = {
         "form": form,
         "view": view,
+        "choice": form["risk" if view in queues.TO_DO else "status"],
         "rows": rows[:PAGE],
         "previous_page": number - 1,
         "next_page": number + 1 if len(rows) > PAGE else None,
