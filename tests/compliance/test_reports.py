@@ -3,10 +3,11 @@ from datetime import date, timedelta
 
 from django.utils import timezone
 
+from approvals import services
 from approvals.compliance.filters import Filters
 from approvals.compliance.reports import duties
 from approvals.compliance.reports.roles import History, holders
-from approvals.models import Decision
+from approvals.models import Decision, Request
 from audit.actors import FOURFOLD
 from policies import services as directory
 from tests.compliance.support import csv_rows, erase_person, executed
@@ -45,6 +46,15 @@ def test_sound_approvals_give_no_findings_even_once_their_people_are_gone(world)
     for name in ("lee", "fay", "ana"):
         directory.remove_person(world.person(name), actor=FOURFOLD)
     assert duties.examine(Filters()) == duties.Report(2, [])
+
+
+def test_a_fallback_role_fills_the_quorum_only_of_a_request_that_was_escalated(world):
+    escalated, other = world.refund("A1"), world.refund("A2")
+    for request in (escalated, other):
+        services.escalate(request, world.person("lee"), "Unsure.")
+        world.approve(request, "dee")
+    Request.objects.filter(pk=other.pk).update(escalated_at=None)
+    assert [finding[:2] for finding in duties.examine(Filters()).findings] == [("quorum", other.pk)]
 
 
 def test_each_breach_of_separation_is_found(world, auditor):

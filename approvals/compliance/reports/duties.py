@@ -1,14 +1,18 @@
 """Separation of duties: what the gate enforces is checked again, and what it cannot forbid is pointed out."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.utils.translation import gettext as _
 
 from approvals.compliance.filters import Filters
@@ -16,16 +20,16 @@ from approvals.compliance.reports.roles import History, Tenure
 from approvals.compliance.tables import Column, Table, Unit
 from approvals.domain import quorum
 from approvals.domain.lifecycle import Choice
-from approvals.domain.terms import Terms
 from approvals.models import Request
 from audit import selectors
 from audit.actors import ActorKind
 from audit.events import Kind
+from policies.engine.model import Quorum
 from policies.engine.tiers import Tier
 from policies.models import Person
 from policies.models.people import fold
 
-_REQUEST = ("pk", "created_at", "action", "requester", "requester_name", "terms_json", "escalated_at", "owner_role")
+_REQUEST = ("pk", "created_at", "action", "requester", "requester_name", "terms_text", "escalated_at", "owner_role")
 _VERSION = ("policy_version__policy", "policy_version__version")
 _DECISION = ("person", "person_name", "grants", "at", "verdict", "withdrawn_at")
 
@@ -36,6 +40,13 @@ class Finding(NamedTuple):
     at: datetime
     action: str
     person: str
+
+
+class _Asked(NamedTuple):
+    requester_id: int | None
+    requester_name: str
+    quorums: tuple[Quorum, ...]
+    added_roles: tuple[str, ...]
 
 
 class _Approval(NamedTuple):
@@ -76,6 +87,7 @@ def examine(filters: Filters) -> Report:
     approved = filters.requests().filter(
         tier__in=[Tier.SINGLE_APPROVAL, Tier.INDEPENDENT_REVIEW], approved_at__isnull=False
     )
+    approved = approved.annotate(terms_text=Cast("terms_json", TextField()))
     columns = (*_REQUEST, *_VERSION, *(f"decisions__{name}" for name in _DECISION))
     self_granted = [tenure for tenure in History().tenures if tenure.self_granted and not tenure.is_mark]
     authors = _authors()
@@ -83,8 +95,8 @@ def examine(filters: Filters) -> Report:
     for _pk, group in groupby(approved.order_by("-pk").values_list(*columns).iterator(), itemgetter(0)):
         rows, examined = list(group), examined + 1
         pk, at, action, requester, name, terms, escalated_at, owner, policy, version = rows[0][: -len(_DECISION)]
-        request = Request(requester_id=requester, requester_name=name, escalated_at=escalated_at, owner_role=owner)
-        request.terms = Terms.from_json(terms)
+        quorums, escalation_roles = _demands(terms, owner)
+        request = _Asked(requester, name, quorums, escalation_roles if escalated_at else ())
         approvals = [_Approval(*row[-6:-2]) for row in rows if row[-2] == Choice.APPROVE and row[-1] is None]
         found = _check(request, approvals, self_granted, authors[f"policy:{policy}@{version}"])
         findings += [Finding(check, pk, at, action, person) for check, person in found]
@@ -103,12 +115,19 @@ def overlaps() -> Table:
     return Table("overlapping-duties", _("Overlapping duties today"), columns, rows)
 
 
+@lru_cache(maxsize=1024)
+def _demands(terms: str, owner_role: str) -> tuple[tuple[Quorum, ...], tuple[str, ...]]:
+    """The quorums, and the roles that escalation adds. Thousands of requests have the same terms."""
+    request = Request(terms_json=json.loads(terms), owner_role=owner_role)
+    return request.terms.quorums, request.escalation_roles
+
+
 def _check(
-    request: Request, approvals: list[_Approval], self_granted: list[Tenure], authors: set[str]
+    request: _Asked, approvals: list[_Approval], self_granted: list[Tenure], authors: set[str]
 ) -> Iterator[tuple[str, str]]:
     # Somebody who has been removed or erased has no id here, but was still one person.
     seats = [quorum.Approval(one.person or -1 - n, one.grants) for n, one in enumerate(approvals)]
-    if not quorum.is_met(request.terms.quorums, seats, request.added_roles):
+    if not quorum.is_met(request.quorums, seats, request.added_roles):
         yield "quorum", ", ".join(one.name for one in approvals)
     for one in approvals:
         if one.person and request.requester_id:
