@@ -89,7 +89,7 @@ def _holds_data() -> bool:
 
 class _Aside:
     def __init__(self) -> None:
-        self.name = f"replaced_{timezone.now():%Y%m%d_%H%M%S_%f}"
+        self.name = f"{storage.REPLACED}{timezone.now():%Y%m%d_%H%M%S_%f}"
         self.places: list[str] = []
 
     def files(self, pattern: str) -> None:

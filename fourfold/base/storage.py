@@ -20,6 +20,7 @@ MIGRATION_LOCK = 0x466F7572  # Below the keys of fourfold.base.locks.
 IN_USE = "serve.lock"
 RESTORING = "restore-unfinished"
 DEMO = "demo.lock"  # Marks a folder that `fourfold demo` made.
+REPLACED = "replaced_"  # Begins the name of a folder or a schema in which `restore` set a database aside.
 
 
 def prepare() -> None:
@@ -50,6 +51,18 @@ def exists() -> bool:
     if (file := sqlite_file()) and not file.exists():
         return False
     return "django_migrations" in connection.introspection.table_names()
+
+
+def old_copies() -> list[str]:
+    """The files and schemas that hold a database from before a restore, or before the move to PostgreSQL."""
+    files = [*settings.DATA_DIR.glob(f"{REPLACED}*/*.sqlite3")]
+    schemas: list[str] = []
+    if connection.vendor == "postgresql":
+        files += settings.DATA_DIR.glob("fourfold.sqlite3")
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT nspname FROM pg_namespace WHERE starts_with(nspname, %s)", [REPLACED])
+            schemas = [name for (name,) in cursor.fetchall()]
+    return sorted([*map(str, files), *schemas])
 
 
 def is_demo() -> bool:

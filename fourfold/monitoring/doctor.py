@@ -123,6 +123,9 @@ def _database() -> Iterator[Result]:
             yield Result(Level.FAILED, f"The {name} lacks {pending} migrations.", "Start fourfold serve to apply them.")
             return
         yield Result(Level.OK, f"The {name} answers and is up to date.")
+        for copy in storage.old_copies():
+            found = f"{copy} is an old copy, which erasure and retention do not reach."
+            yield Result(Level.WARNING, found, "Remove that file or schema when you no longer need it.")
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
                 cursor.execute(

@@ -22,6 +22,7 @@ from approvals.domain.lifecycle import Choice
 from approvals.models import Decision, Request, RequestTarget
 from audit.events import Kind
 from audit.models import Content, Event
+from fourfold.base import storage
 from policies.models import Agent, Pause, Person, PolicyVersion, Role
 from policies.models.people import fold
 
@@ -183,7 +184,7 @@ def _events_naming(subject: Subject) -> Iterator[tuple[UUID | None, int]]:
 
 
 def _out_of_reach(subject: Subject) -> list[str]:
-    """Text that administrators wrote, which erasure leaves to them."""
+    """Text that administrators wrote, and copies that they kept, which erasure leaves to them."""
     places: list[tuple[str, Any, str]] = [
         (_("Policy version %(name)s, which cannot be changed"), PolicyVersion, "source"),
         (_("The description of the agent %(name)s"), Agent, "description"),
@@ -196,9 +197,11 @@ def _out_of_reach(subject: Subject) -> list[str]:
             (_("The account %(name)s, which is erased as a person"), Person, key) for key in ("username", "email")
         ]
     terms = subject.mentions
-    return [
+    mentioning = [
         label % {"name": row}
         for label, model, column in places
         for row in model.objects.filter(terms.narrow(column))
         if terms.within(getattr(row, column))
     ]
+    copy = _("Possibly %(name)s, an old copy of the database, until it is removed")
+    return [*mentioning, *(copy % {"name": name} for name in storage.old_copies())]
