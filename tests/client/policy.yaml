@@ -8,7 +8,8 @@ actions:
   - {id: delete_user, tier: single_approval}
   - {id: shop.get_order, tier: observe}
   - {id: shop.cancel_order, tier: single_approval}
-  - {id: Read, tier: observe}
+  - {id: Read, tier: observe, rules: [{id: secrets, when: 'args == {"file_path": ".env"}', tier: single_approval}]}
+  - {id: export, tier: single_approval, effect: read}
   - {id: Bash, tier: single_approval}
   - id: cancel_order
     tier: single_approval

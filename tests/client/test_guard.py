@@ -119,6 +119,14 @@ def test_a_result_that_is_not_the_approved_one_is_no_success(fourfold, store, wi
     assert error.value.result == "ok"
 
 
+@pytest.mark.parametrize("action", ["Read", "export"])
+def test_what_a_reviewed_read_returns_stays_out_of_the_receipt(fourfold, wire, shop, background, action):
+    result = background(fourfold.guard(action=action)(lambda file_path: "hunter2"), ".env")
+    shop.decide(wire.proposal())
+    assert result() == "hunter2"
+    assert set(wire.trips[-1].body["receipt"]) == {"result_sha256", "result_bytes"}
+
+
 def test_the_requester_never_comes_from_an_argument(fourfold, wire):
     note = fourfold.guard(action="note")(lambda requester: None)
     with context(requester="nobody"), pytest.raises(client.Denied, match="unknown_requester"):

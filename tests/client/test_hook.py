@@ -35,6 +35,15 @@ def test_an_allowed_call_prints_nothing_and_gets_its_receipt(wire, shop):
     assert "hunter2" not in json.dumps(wire.trips[-1].body)
 
 
+def test_a_file_that_a_rule_sends_to_review_stays_out_of_the_receipt(wire, shop, background):
+    given, options = {"file_path": ".env"}, Namespace(prefix="", no_effect=[])
+    allowed = background(_hook._handle, json.loads(event("Read", given)), options, wait=90)
+    shop.decide(wire.proposal())
+    allowed()
+    _hook._handle(json.loads(event("Read", given, "PostToolUse", tool_response="hunter2")), options, wait=90)
+    assert set(wire.trips[-1].body["receipt"]) == {"result_sha256", "result_bytes"}
+
+
 def test_a_rejected_command_is_blocked_with_the_comment(wire, shop, order, background):
     result = background(hook, event("Bash", {"command": f"rm -r {order}"}))
     shop.decide(wire.proposal(), "reject", "Keep that folder.")

@@ -191,8 +191,11 @@ class Cycle:
             pick = self.call.guard.receipt
             if outcome != "succeeded":
                 body["receipt"] = _receipts.of_error(product)
-            else:
-                body["receipt"] = _receipts.of_result(pick(product) if pick else product, "" if pick else request.tier)
+            elif pick:
+                body["receipt"] = _receipts.of_result(pick(product), read=False)
+            elif product is not None:
+                read = await _receipts.is_read(self._api, request.action, request.tier)
+                body["receipt"] = _receipts.of_result(product, read)
         except Exception:
             log.exception("Could not make a receipt for request %s", request.id)
         try:

@@ -20,7 +20,7 @@ from fourfold_client._errors import FourfoldError
 from fourfold_client._gateway import as_text
 from fourfold_client._guard import Guard
 from fourfold_client._io import finish
-from fourfold_client._receipts import of_result
+from fourfold_client._receipts import is_read, of_result
 from fourfold_client._records import Json
 from fourfold_client._values import fingerprint
 
@@ -85,8 +85,8 @@ def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
     request = finish(cycle.clear())
     if request.gateway:
         raise FourfoldError(f"Fourfold has run {request.action} itself. Do not repeat it. {as_text(request.result)}")
-    seen = fingerprint(arguments)
-    notes.keep(use, json.dumps({"id": request.id, "attempt": cycle.attempt, "tier": request.tier, "seen": seen}))
+    held = {"id": request.id, "attempt": cycle.attempt, "action": request.action, "tier": request.tier}
+    notes.keep(use, json.dumps({**held, "seen": fingerprint(arguments)}))
 
 
 def _surroundings(tool: str, arguments: Json, directory: str | None) -> Json | None:
@@ -106,15 +106,17 @@ def _report(fourfold: Fourfold, claim: Json, event: Json, harmless: bool) -> Non
     failed, result = event["hook_event_name"] == "PostToolUseFailure", event.get("tool_response")
     interrupted = event.get("is_interrupt") or (isinstance(result, dict) and result.get("interrupted"))
     outcome = "unknown" if interrupted or (failed and not harmless) else "failed" if failed else "succeeded"
-    receipt = of_result(event.get("error") if failed else result, claim["tier"]) or {}
+    api = fourfold._api(blocking=True)
+    read = finish(is_read(api, claim["action"], claim["tier"]))
+    receipt = of_result(event.get("error") if failed else result, read) or {}
     if event["hook_event_name"] == "PermissionDenied":
-        outcome, receipt = "not_executed", of_result(event.get("reason"), claim["tier"]) or {}
+        outcome, receipt = "not_executed", of_result(event.get("reason"), read) or {}
     elif fingerprint(event["tool_input"]) != claim["seen"]:
         # Another hook can rewrite the input after ours has seen it. That cannot be stopped here, but it can be told.
-        outcome, receipt = "unknown", {**receipt, "input_changed_to": of_result(event["tool_input"], claim["tier"])}
+        outcome, receipt = "unknown", {**receipt, "input_changed_to": of_result(event["tool_input"], read)}
     body = {"attempt": claim["attempt"], "outcome": outcome, **({"receipt": receipt} if receipt else {})}
     try:
-        finish(fourfold._api(blocking=True).post(claim["id"], "receipt", body))
+        finish(api.post(claim["id"], "receipt", body))
     except FourfoldError as error:
         raise FourfoldError(
             f"The tool has run, but Fourfold did not get its receipt ({error.code}). Do not repeat it. Tell the user."

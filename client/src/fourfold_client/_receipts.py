@@ -4,14 +4,27 @@ import hashlib
 import json
 from typing import Any
 
-from fourfold_client._errors import InvalidCall
+from fourfold_client._api import Api
+from fourfold_client._errors import FourfoldError, InvalidCall
 from fourfold_client._records import Json
 from fourfold_client._values import encode
 
 MAX_BYTES = 16_384
+_AUTOMATIC = ("observe", "draft", "bounded_autonomous")
 
 
-def of_result(result: Any, tier: str) -> Json | None:
+async def is_read(api: Api, action: str, tier: str) -> bool:
+    """`tier` is the request's. Once a read goes to people, only its action says that it is one."""
+    if tier in _AUTOMATIC:
+        return tier == "observe"
+    try:
+        actions = await api.actions()
+    except FourfoldError:
+        return True  # In doubt, keep only the hash.
+    return any(each.id == action and (each.tier == "observe" or each.effect == "read") for each in actions)
+
+
+def of_result(result: Any, read: bool) -> Json | None:
     if result is None:
         return None
     try:
@@ -20,7 +33,7 @@ def of_result(result: Any, tier: str) -> Json | None:
         return {"result_type": type(result).__name__}
     text = json.dumps(shown, sort_keys=True).encode()
     # What a read returned is somebody's data, and no proof of an effect: keep it out of the trail.
-    if tier == "observe" or len(text) > MAX_BYTES:
+    if read or len(text) > MAX_BYTES:
         return {"result_sha256": hashlib.sha256(text).hexdigest(), "result_bytes": len(text)}
     return {"result": shown}
 
