@@ -10,7 +10,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 
 from fourfold_client import Rejected
-from fourfold_client.langchain import guard_step
+from fourfold_client.langchain import gateway_tools, guard_step
 from tests.client.frameworks import PAUSED, LangChain
 
 
@@ -167,3 +167,12 @@ def test_going_back_to_an_old_checkpoint_does_not_run_a_call_again(offline, fake
     before = next(each for each in agent.agent.get_state_history(agent.config) if each.next == ("tools",))
     assert "has already been done" in agent.agent.invoke(None, before.config)["messages"][-1].text
     assert len(fake.requests) == 1
+
+
+def test_a_gateway_tool_sends_arguments_whose_names_the_framework_uses(offline, fake):
+    given = {"config": "blue", "run_manager": "ana", "callbacks": 2, "self": True}
+    fake.gateway("deploy", arguments={"properties": {name: {} for name in given}})
+    fake.approve("deploy")
+    [deploy] = gateway_tools(offline)
+    assert (deploy.invoke(given), asyncio.run(deploy.ainvoke(given))) == ("Done.", "Done.")
+    assert [request.arguments for request in fake.requests] == [given, given]

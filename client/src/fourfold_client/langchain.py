@@ -1,14 +1,14 @@
 """Fourfold for LangChain agents and LangGraph graphs."""
 
 import copy
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from langchain.agents.middleware import AgentMiddleware, ToolCallRequest
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp
 from langgraph.func import task
@@ -96,6 +96,18 @@ class FourfoldMiddleware(AgentMiddleware[Any, Any]):
         return ToolMessage(as_text(result), name=tool.name, tool_call_id=call["id"]) if answer is None else answer
 
 
+class _GatewayTool(BaseTool):
+    """Not a StructuredTool, which would take an argument named `config` or `run_manager` for its own, and drop it."""
+
+    propose: Callable[[dict[str, Any], bool], Coroutine[Any, Any, str]]
+
+    def _run(self, /, **values: Any) -> str:
+        return finish(self.propose(values, True))
+
+    async def _arun(self, /, **values: Any) -> str:
+        return await self.propose(values, False)
+
+
 def gateway_tools(fourfold: Client) -> list[BaseTool]:
     """A tool for each action that Fourfold itself runs for this agent. Under the middleware they can pause too."""
 
@@ -106,12 +118,11 @@ def gateway_tools(fourfold: Client) -> list[BaseTool]:
             except FourfoldError as error:
                 return str(error)
 
-        return StructuredTool(
+        return _GatewayTool(
             name=name,
             description=action.description,
             args_schema=action.arguments,
-            func=lambda **values: finish(propose(values, blocking=True)),
-            coroutine=lambda **values: propose(values, blocking=False),
+            propose=propose,
             metadata={ACTION: action.id},
         )
 
