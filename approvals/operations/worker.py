@@ -144,7 +144,7 @@ def _carry_out(journal: Journal, action: Action, job: Job, attempt: str) -> Rece
 def _result(request: Request, action: Action, effect: Effect, after: Reading | None) -> object:
     if effect.outcome is not Outcome.SUCCEEDED or request.undoes_id:
         return None
-    return returned(action.operation, after.state if after and effect.output is None else effect.output)
+    return returned(action.operation, after.state if after and effect.output in (None, {}) else effect.output)
 
 
 def _try_to_flush(journal: Journal) -> None:

@@ -30,6 +30,7 @@ POLICY = policy_of(
     refund={"operation": CANCEL | {"run": [PATCH, {"method": "POST", "path": "/refunds"}]}, **CHANGES},
     automatic={"operation": CANCEL, "tier": "bounded_autonomous", "limits": {"records": 1}},
     look={"operation": SET_STATUS | {"run": [GET, GET | {"path": "/other"}]}, "tier": "observe"},
+    told={"operation": CANCEL | {"returns": {"fields": ["status"]}}},
     pay={"operation": PAY | {"compensate": "ledger.take_back"}},
     send={"operation": SEND, "sensitive": ["args.to"]},
 )
@@ -64,6 +65,11 @@ def test_a_system_that_is_down_at_proposal_denies_and_shows_no_secret(office, mo
     assert "could not be reached" in str(request.reason)
     assert "ConnectError" in caplog.text
     assert "hunter2" not in caplog.text + trail()
+
+
+def test_after_an_empty_answer_the_result_is_from_the_state_read_back(office, shop):
+    shop.script["PATCH"] = lambda call: call.answer(call.apply(), {})
+    assert office.run("told", **ORDER).result == [{"status": "cancelled"}]
 
 
 def test_an_approval_outlasts_an_outage_and_the_sweep_backs_off(office, shop, monkeypatch):
