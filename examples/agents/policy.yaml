@@ -23,3 +23,15 @@ actions:
         when: state.status != "pending"
         tier: deny
         reason: Only a pending order can be cancelled.
+
+  - id: send_email
+    description: Write to a customer
+    tier: single_approval
+    approver_roles: [support_lead]
+    effect: send
+    summary: '"Email " + args.to + ": " + args.subject'
+
+tests:
+  - name: An email needs no state, so it can be reviewed behind the MCP gate
+    propose: {action: send_email, arguments: {to: bea@example.com, subject: Your order, html: It has shipped.}}
+    expect: {tier: single_approval}

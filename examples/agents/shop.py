@@ -18,3 +18,10 @@ def cancel_order(order_id: str, reason: str) -> str:
     _file(order_id).parent.mkdir(exist_ok=True)
     _file(order_id).write_text("cancelled")
     return f"Order {order_id} is cancelled: {reason}."
+
+
+def send_email(to: str, subject: str, html: str) -> str:
+    """Write to a customer."""
+    with Path("outbox.txt").open("a") as outbox:
+        outbox.write(f"To: {to}\nSubject: {subject}\n\n{html}\n\n")
+    return f"Sent to {to}."

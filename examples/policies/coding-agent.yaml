@@ -7,7 +7,15 @@ policy:
 
 actions:
   - {id: Glob, tier: observe, effect: read}
-  - {id: Grep, tier: observe, effect: read}
+
+  - id: Grep
+    tier: observe
+    effect: read
+    rules:
+      - id: secrets
+        when: has(args.path) && args.path.matches(r"(?i)(^|/)(\.env[^/]*|\.ssh(/.*)?|[^/]*\.pem)$")
+        tier: requester_confirmation
+        reason: The file may hold secrets.
 
   - id: Read
     tier: observe
@@ -80,6 +88,12 @@ tests:
   - name: Secrets are not
     propose: {action: Read, arguments: {file_path: app/.env.local}}
     expect: {tier: requester_confirmation, rule: secrets}
+  - name: Nor by searching them
+    propose: {action: Grep, arguments: {pattern: ".", path: app/.env}}
+    expect: {tier: requester_confirmation, rule: secrets}
+  - name: Other searches are free
+    propose: {action: Grep, arguments: {pattern: TODO}}
+    expect: {tier: observe}
   - name: A maintainer approves a change to CI
     propose: {action: Write, arguments: {file_path: .github/workflows/test.yml, content: ""}}
     expect: {tier: single_approval, rule: pipeline}

@@ -60,8 +60,9 @@ def test_the_example_of_a_test_passes_with_no_server(monkeypatch, tmp_path):
     assert "2 passed" in python("-m", "pytest", shutil.copy(EXAMPLES / "test_plain.py", tmp_path))
 
 
-def test_the_examples_policy_is_valid():
-    assert engine.parse((EXAMPLES / "policy.yaml").read_text()).id == "example-shop"
+def test_the_examples_policy_passes_its_tests():
+    policy = engine.parse((EXAMPLES / "policy.yaml").read_text())
+    assert [result.passed for result in engine.run_tests(policy)] == [True]
 
 
 def test_the_wheel_from_a_git_url_is_typed_needs_only_httpx_and_guards_a_tool(wire, tmp_path):
