@@ -14,6 +14,7 @@ from audit.models import Content, Leaf, Unsealed
 from audit.proof.merkle import Frontier, leaf_hash
 from audit.restore import record_restore
 from audit.sealing import seal
+from fourfold.base.errors import Refusal
 from tests.audit.trail import ANA, cut_tail, tamper, write
 
 pytestmark = pytest.mark.django_db
@@ -163,6 +164,16 @@ def test_after_a_restore_the_gap_is_on_record_and_sealing_goes_on(ids):
 def test_a_restore_that_lost_nothing_says_so(ids, capsys):
     call_command("audit", "restored")
     assert "No sealed event was lost." in capsys.readouterr().out
+
+
+def test_after_a_restore_by_other_means_no_old_approval_can_be_claimed(world, capsys):
+    request = world.refund()
+    world.approve(request)
+    call_command("audit", "restored")
+    assert "may already have run: 1." in capsys.readouterr().out
+    with pytest.raises(Refusal):
+        world.claim(request)
+    assert (world.fresh(request).status, world.fresh(request).code) == ("invalidated", "restored")
 
 
 def test_a_restore_cannot_bless_a_tree_that_its_own_checkpoint_contradicts(ids):

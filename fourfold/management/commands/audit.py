@@ -3,6 +3,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from approvals.services.recovery import void_open_approvals
 from audit import checking, restore, rotation, sealing, tree, vault
 from audit.actors import operator
 from fourfold.base.commands import Error, FourfoldCommand
@@ -19,7 +20,7 @@ class Command(FourfoldCommand):
         commands.add_parser("seal", help="seal the waiting events now, and print the checkpoint")
         rotate = commands.add_parser("rotate-key", help="hand over to a new signing key, and print its public key")
         rotate.add_argument("--lost", action="store_true", help="the old key is gone, so go on without a handover")
-        commands.add_parser("restored", help="after restoring the database yourself: record the gap, and go on sealing")
+        commands.add_parser("restored", help="after restoring the database yourself: end open requests, record the gap")
 
     def handle(self, *args: Any, **options: Any) -> None:
         match options["command"]:
@@ -36,7 +37,9 @@ class Command(FourfoldCommand):
                 replace = rotation.replace_lost_key if options["lost"] else rotation.rotate_key
                 self.stdout.write(str(replace(operator())))
             case "restored":
-                self.stdout.write(str(restore.record_restore(operator())))
+                voided = void_open_approvals(operator())
+                self.stdout.write(f"Open requests that were ended, since they may already have run: {voided:,}.")
+                self.stdout.write(str(restore.record_restore(operator(), {"voided": voided})))
 
     def check_trail(self) -> None:
         with _bar("Checking", tree.size()) as bar:
