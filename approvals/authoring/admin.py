@@ -18,6 +18,7 @@ from approvals.authoring.forms import VersionForm
 from approvals.authoring.inventory import inventory
 from approvals.authoring.preview import LATEST, Preview, active_version, preview, token
 from approvals.labels import TIERS
+from fourfold.base.admin import ReadOnly
 from fourfold.base.errors import Refusal
 from policies import engine
 from policies.admin.base import actor
@@ -26,19 +27,10 @@ from policies.models import Policy, PolicyVersion
 from policies.services import load_policy
 
 
-class _ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class _ReadOnlyAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     change_list_template = "admin/authoring/list.html"
     show_facets = admin.ShowFacets.NEVER
     actions = None
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if any("\0" in value for _name, values in request.GET.lists() for value in values):

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from approvals.notifications import services
 from approvals.notifications.models import OF_CHANNELS, Channel, Delivery
+from fourfold.base.admin import ReadOnly
 from policies.admin.base import Secret, ServiceAdmin, ServiceForm, actor
 from policies.models import Role
 
@@ -106,7 +107,7 @@ class ChannelAdmin(ServiceAdmin):
 
 
 @admin.register(Delivery)
-class DeliveryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class DeliveryAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ("created_at", "recipient", "occasion", "state", "attempts", "problem", "status_code", "due_at")
     fields = list_display
     list_display_links = None
@@ -120,15 +121,6 @@ class DeliveryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         name = Subquery(channels.filter(key=OuterRef("route")).values("name"))
         named: QuerySet[Delivery] = Delivery.objects.defer("ids").annotate(channel_name=name)
         return named
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     @admin.display(description=_("recipient"))
     def recipient(self, row: Any) -> str:

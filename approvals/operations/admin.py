@@ -8,23 +8,16 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
+from fourfold.base.admin import ReadOnly
+
 from .checking import check_connections
 from .models import Connections
 
 
 @admin.register(Connections)
-class ConnectionsAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class ConnectionsAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     def get_urls(self) -> list[URLPattern]:
         return [path("", self.admin_site.admin_view(self.changelist_view), name="operations_connections_changelist")]
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         findings = [(finding, finding.problem.render(_)) for finding in check_connections()]

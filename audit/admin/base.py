@@ -5,8 +5,10 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
+
+from fourfold.base.admin import ReadOnly
 
 _OLDER = "id__lt"
 
@@ -38,7 +40,7 @@ class UncountedList(ChangeList):
         return super().get_query_string(new_params, [*(remove or []), _OLDER])
 
 
-class TrailAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+class TrailAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     change_list_template = "admin/audit/uncounted_list.html"
     change_form_template = "admin/audit/detail.html"
     actions = None
@@ -48,15 +50,6 @@ class TrailAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return UncountedList
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
-        return False
 
 
 def number(term: str) -> int | None:
