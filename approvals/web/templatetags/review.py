@@ -57,7 +57,7 @@ def line(text: object) -> SafeString:
 @register.filter
 def shortened(text: object, length: int) -> str:
     """As `truncatechars`, which is slow even on text that fits."""
-    return str(text) if len(str(text)) <= length else Truncator(text).chars(length)
+    return str(text) if len(str(text)) <= length else Truncator(str(text)).chars(length)
 
 
 @register.filter
