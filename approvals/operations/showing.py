@@ -16,9 +16,11 @@ from policies.engine.sensitive import MASK
 from .bindings import action_of, job_of
 from .kinds import driver_class
 from .kinds.base import Values
+from .kinds.http_values import query_of
 from .models import Run
 from .outcomes import Trouble
 from .plans import bind, compensation_job
+from .values import spell
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +44,16 @@ def compensation(request: Request, run: Run, *, revealed: bool) -> list[Shown]:
             return [_shown(action, step, values, revealed) for step, values in job.steps]
     values = bind(action.operation, request.facts, action.operation.compensate)
     return [
-        Shown(_outline(step), _listed(action, values, step.names, revealed)) for step in action.operation.compensate
+        Shown(_outline(step, values), _listed(action, values, step.names, revealed))
+        for step in action.operation.compensate
     ]
 
 
 def _shown(action: Action, step: Step, values: Values, revealed: bool) -> Shown:
     if isinstance(step, Function):
-        return Shown(_outline(step), _listed(action, values, values, revealed))
+        return Shown(_outline(step, values), _listed(action, values, values, revealed))
     if isinstance(step, Statement) or (not revealed and any(_is_sensitive(action, name) for name in step.names)):
-        return Shown(_outline(step), _listed(action, values, step.names, revealed))
+        return Shown(_outline(step, values), _listed(action, values, step.names, revealed))
     return Shown(driver_class(action.operation).show(step, values), [])
 
 
@@ -70,7 +73,7 @@ def _is_sensitive(action: Action, name: str) -> bool:
     return bool(action.sensitive_paths)  # A whole state or answer.
 
 
-def _outline(step: Step) -> str:
+def _outline(step: Step, values: Values) -> str:
     """The step with its placeholders still in it."""
     match step:
         case Statement():
@@ -78,7 +81,7 @@ def _outline(step: Step) -> str:
         case Function():
             return f"{step.name}()"
         case HttpCall():
-            query = "&".join(f"{key}={value}" for key, value in step.query.items())
+            query = "&".join(f"{key}={spell(key, value)}" for key, value in query_of(step, values).items())
             body = "" if step.body is None else "\n\n" + json.dumps(step.body, ensure_ascii=False, indent=2)
             return f"{step.method} {step.path}{query and '?'}{query}{body}"
         case Mail():

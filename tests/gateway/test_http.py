@@ -8,7 +8,9 @@ from hypothesis import given
 
 from approvals.domain.inputs import Outcome
 from approvals.operations.gateway import read_state
-from approvals.operations.plans import returned
+from approvals.operations.outcomes import Reading
+from approvals.operations.plans import compensation_job, returned
+from approvals.operations.running import perform
 from fourfold.base.errors import Refusal
 from tests.gateway.direct import action_of, any_text, facts_of, run, with_shared_server
 
@@ -146,6 +148,40 @@ def test_any_text_arrives_as_it_is_or_is_refused(shop, place):
         assert json.loads(seen.body) == [args["body"], f"<{args['body']}>"]
 
     check()
+
+
+def filtered(query, **more):
+    params = {"status": "has(args.status) ? args.status : null"}
+    call = {"method": "POST", "path": "/orders", "query": query}
+    return action_of({"kind": "http", "connection": "shop", "params": params, "run": call, **more})
+
+
+@pytest.mark.parametrize(
+    ("args", "sent"),
+    [
+        ({}, ""),
+        ({"status": None}, ""),
+        ({"status": ""}, "?s="),
+        ({"status": False}, "?s=false"),
+        ({"status": 0}, "?s=0"),
+    ],
+)
+def test_only_a_null_leaves_its_key_out_of_the_query(shop, args, sent):
+    run(filtered({"s": "{status}"}), **args)
+    assert [call.target for call in shop.seen] == [f"/api/orders{sent}"]
+
+
+@pytest.mark.parametrize(("template", "status"), [("is:{status}", None), ("{status}", []), ("{status}", [None])])
+def test_a_null_inside_a_query_value_or_an_empty_list_is_refused(template, status):
+    with pytest.raises(Refusal) as refusal:
+        read_state(filtered({"s": template}), facts_of(status=status))
+    assert refusal.value.code == "invalid_arguments"
+
+
+def test_a_compensation_never_loses_its_filter_to_a_null_in_the_answer(shop):
+    action = filtered({}, compensate={"method": "DELETE", "path": "/orders", "query": {"id": "{result_id}"}})
+    job = compensation_job(action.operation, facts_of(), {"id": None}, Reading(), "key")
+    assert (perform(action, job).outcome, shop.seen) == (Outcome.NOT_EXECUTED, [])
 
 
 def test_the_agent_gets_only_the_listed_fields_and_rows_of_a_wrapped_answer():

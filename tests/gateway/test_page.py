@@ -47,6 +47,17 @@ def test_a_sensitive_value_and_the_credential_are_not_on_the_page(shop, client):
     assert not re.search("top secret|shop-secret-token", client.get(request.get_absolute_url()).text)
 
 
+@pytest.mark.parametrize(("sensitive", "shown"), [([], "7"), (["args.status"], "{id}")])
+def test_a_query_key_that_is_left_out_is_not_on_the_page(shop, client, sensitive, shown):
+    call = CANCEL["run"] | {"query": {"notify": True, "why": "{why}"}}
+    params = CANCEL["params"] | {"why": "has(args.why) ? args.why : null"}
+    operation = CANCEL | {"params": params, "run": call, "compensate": call}
+    office = Office(policy_of(cancel={"operation": operation, "sensitive": sensitive}))
+    told = words(card(client, office.leo, office.run("cancel", **ORDER)))
+    assert re.findall(r"PATCH (\S+)", told) == [f"/orders/{shown}?notify=true", "/orders/{id}?notify=true"]
+    assert [call.target for call in shop.writes()] == ["/api/orders/7?notify=true"]
+
+
 def test_an_owner_reads_again_and_compensates_from_the_page(shop, client):
     office, shop.script["PATCH"] = Office(POLICY), apply_and_hang_up
     request = office.run("cancel", **ORDER)

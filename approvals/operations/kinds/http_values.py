@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from fourfold.base.messages import gettext_noop
-from policies.engine.operations.model import HttpCall
-from policies.engine.operations.templates import fill, fill_text
+from policies.engine.operations.model import BEFORE, RESULT, HttpCall
+from policies.engine.operations.templates import fill, fill_text, sole_name
 
 from ..outcomes import BadValue
 from ..values import spell
@@ -21,10 +21,10 @@ _UNSAFE_IN_PATH = re.compile(r"[/\\;\x00-\x1f\x7f]|%[0-9A-Fa-f]{2}|\A[. ]*\Z")
 def target_of(step: HttpCall, values: Values) -> str:
     """The encoded path and query. A list in the query repeats its key."""
     pairs = []
-    for key, template in step.query.items():
+    for key, template in query_of(step, values).items():
         value = fill(template, values, lambda name: spell(name, values[name]))
         items = value if isinstance(value, list) else [value]
-        if not items:  # Leaving it out would drop a filter, and widen the call.
+        if not items:  # It means none, and leaving the filter out would mean all.
             raise BadValue(gettext_noop("%(name)s must not be an empty list."), name=key)
         pairs += [(key, spell(key, item)) for item in items]
     path = fill_text(step.path, lambda name: _segment(name, values[name]))
@@ -32,6 +32,15 @@ def target_of(step: HttpCall, values: Values) -> str:
     if len(target) > MAX_TARGET:
         raise BadValue(gettext_noop("The address would be longer than %(limit)s characters."), limit=MAX_TARGET)
     return target
+
+
+def query_of(step: HttpCall, values: Values) -> dict[str, Any]:
+    """The query, still unfilled, without each key whose whole value is a parameter that is null.
+
+    A null in the old state or in a run's answer stays, to be refused: a compensation must not lose its filter.
+    """
+    nulls = {name for name, value in values.items() if value is None and not name.startswith((BEFORE, RESULT))}
+    return {key: template for key, template in step.query.items() if sole_name(template) not in nulls}
 
 
 def body_of(step: HttpCall, values: Values) -> Any:

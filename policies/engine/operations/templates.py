@@ -17,6 +17,12 @@ def names_in(template: Any) -> frozenset[str]:
     return frozenset()
 
 
+def sole_name(template: Any) -> str | None:
+    """The name in a string that is one placeholder and nothing else."""
+    whole = _PLACEHOLDER.fullmatch(template) if isinstance(template, str) else None
+    return whole[1] if whole else None
+
+
 def fill_text(template: str, spell: Callable[[str], str]) -> str:
     return _PLACEHOLDER.sub(lambda match: spell(match[1]), template)
 
@@ -24,8 +30,8 @@ def fill_text(template: str, spell: Callable[[str], str]) -> str:
 def fill(template: Any, values: Mapping[str, Any], spell: Callable[[str], str]) -> Any:
     """A string that is one placeholder becomes its value, of any type. In a longer one, `spell` writes it as text."""
     if isinstance(template, str):
-        whole = _PLACEHOLDER.fullmatch(template)
-        return values[whole[1]] if whole else fill_text(template, spell)
+        name = sole_name(template)
+        return values[name] if name else fill_text(template, spell)
     if isinstance(template, Mapping):
         return {key: fill(item, values, spell) for key, item in template.items()}
     if isinstance(template, list):
