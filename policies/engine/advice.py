@@ -3,13 +3,17 @@
 from collections.abc import Iterator, Mapping, Set
 
 from fourfold.base.messages import Message, gettext_noop
+from policies.engine.arguments import choices
+from policies.engine.cel_text import comparisons
+from policies.engine.expressions import Expression
 from policies.engine.model import Action, OnTimeout, Policy, Quorum, Review, Rule
-from policies.engine.problems import Problem, nearest
+from policies.engine.problems import Problem, nearest, shorten
 from policies.engine.review import quorums
-from policies.engine.tiers import Tier
+from policies.engine.tiers import Risk, Tier
 
 _BY_ROLES = {Tier.SINGLE_APPROVAL, Tier.INDEPENDENT_REVIEW}
 _BUILT_IN_RULES = {
+    "connection_failed",
     "default_deny",
     "evaluation_error",
     "invalid_arguments",
@@ -33,6 +37,7 @@ def warnings(policy: Policy, members: Mapping[str, Set[str]] | None = None) -> l
         about = {"action": action.id}
         found += [Problem(action.line, Message(template, about)) for template in _of_action(action)]
         found += _unknown_arguments(action)
+        found += _impossible_values(action)
         for rule in action.rules:
             found += [Problem(rule.line, Message(t, {**about, "rule": rule.id})) for t in _of_rule(action, rule)]
         found += _of_quorums(action, members)
@@ -84,15 +89,37 @@ def _of_review(action: Action, review: Review, tiers: Set[Tier]) -> Iterator[str
         yield gettext_noop("“%(action)s” has nobody to escalate to. Add “escalate_to” or a “fallback_owner”.")
 
 
+def _expressions(action: Action) -> list[tuple[int, Expression]]:
+    """Each with the line of its action or rule."""
+    own = [action.target, action.summary, action.limits.amount, *(action.changes or {}).values()]
+    own += action.operation.params.values() if action.operation else ()
+    return [(action.line, one) for one in own if one] + [(rule.line, rule.when) for rule in action.rules]
+
+
+def _impossible_values(action: Action) -> Iterator[Problem]:
+    """A rule that waits for a misspelt value never matches."""
+    for line, expression in _expressions(action):
+        for path, text in dict.fromkeys(comparisons(expression.source)):
+            if (possible := _possible_values(action, path)) is not None and text not in possible:
+                template = gettext_noop("“%(action)s” compares %(name)s with “%(value)s”, which it can never be.")
+                values = {"action": action.id, "name": shorten(".".join(path)), "value": shorten(text)}
+                meant = nearest(text, (value for value in possible if isinstance(value, str)))
+                yield Problem(line, Message(template, values), shorten(meant))
+
+
+def _possible_values(action: Action, path: tuple[str, ...]) -> list[object] | None:
+    if path == ("risk_level",):
+        return ["", *Risk]  # Empty when the agent gives none.
+    return choices(action.arguments, path[1:]) if path[0] == "args" and action.arguments else None
+
+
 def _unknown_arguments(action: Action) -> Iterator[Problem]:
     """A misspelt sensitive path masks nothing, and a misspelt name under has() is never true."""
     schema = action.arguments or {}
     known = schema.get("properties")
     if not known or schema.keys() & {"allOf", "anyOf", "oneOf", "$ref", "patternProperties", "if"}:
         return
-    expressions = [action.target, action.summary, action.limits.amount, *(action.changes or {}).values()]
-    expressions += [rule.when for rule in action.rules]
-    paths = {path for expression in expressions if expression for path in expression.references}
+    paths = {path for _, expression in _expressions(action) for path in expression.references}
     names = {path[1] for path in paths.union(action.sensitive_paths) if path[0] == "args" and len(path) > 1}
     for name in sorted((names | set(action.bind_to)) - {"policy_version", *known}):
         template = gettext_noop("“%(action)s” uses the argument “%(name)s”, which its schema does not list.")

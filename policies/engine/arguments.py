@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from datetime import datetime
 from fractions import Fraction
 from functools import cache, partial
@@ -59,7 +60,10 @@ def _is_pattern(pattern: object) -> bool:
 
 
 def make_validator(schema: Mapping[str, Any]) -> Validator:
-    validator: Validator = _bounded(_dialect(schema))(schema, registry=_NOWHERE, format_checker=_FORMATS)
+    unnamed = deepcopy(schema)
+    for part in _parts(unnamed):
+        part.pop("$schema", None)  # On entering a part that names its dialect, the library would drop our checks.
+    validator: Validator = _bounded(_dialect(schema))(unnamed, registry=_NOWHERE, format_checker=_FORMATS)
     return validator
 
 
@@ -71,18 +75,16 @@ def schema_faults(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
         detail = shorten(best_match([error]).message, 200)
         yield Mismatch(tuple(error.absolute_path), Message(template, {"detail": detail}))
     if not errors:
-        resource = Resource.from_contents(schema, default_specification=DRAFT202012)
-        yield from _faults_within(resource, _NOWHERE.resolver_with_root(resource), dict(_places(schema, ())))
+        resource, places = _resource(schema), dict(_places(schema, ()))
+        yield from _faults_within(resource, _NOWHERE.resolver_with_root(resource), places)
+        yield from _unevaluated_with_patterns(_parts(schema), places)
 
 
 def ignored_keywords(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
     """What looks like a check, in a schema without faults, and is none."""
     known, places = _dialect(schema).VALIDATORS.keys() | _PASSIVE, dict(_places(schema, ()))
-    resources = [Resource.from_contents(schema, default_specification=DRAFT202012)]
-    for resource in resources:
-        resources += resource.subresources()
-        part = resource.contents
-        for key, value in part.items() if isinstance(part, dict) else ():
+    for part in _parts(schema):
+        for key, value in part.items():
             at = (*places[id(part)], key)
             if key not in known and not key.startswith(("$", "x-")):
                 template = gettext_noop("JSON Schema ignores “%(key)s”. Arguments are listed under “properties”.")
@@ -92,6 +94,20 @@ def ignored_keywords(schema: Mapping[str, Any]) -> Iterator[Mismatch]:
             elif key == "format" and value not in _FORMATS.checkers and part.get("type") not in ("integer", "number"):
                 message = Message(gettext_noop("The format “%(name)s” is not checked."), {"name": shorten(value)})
                 yield Mismatch(at, message, nearest(value, _FORMATS.checkers, 0.7))
+
+
+def choices(schema: Mapping[str, Any], path: Sequence[str]) -> list[Any] | None:
+    """All that the argument at `path` may be, if an `enum` or a `const` plainly says so."""
+    resolver = _NOWHERE.resolver_with_root(_resource(schema))
+    part: Any = schema
+    try:
+        for name in path:
+            part = part["properties"][name]
+            if "$ref" in part:
+                part = resolver.lookup(part["$ref"]).contents
+        return [part["const"]] if "const" in part else list(part["enum"])
+    except (KeyError, TypeError, Unresolvable):
+        return None
 
 
 def mismatch(validator: Validator, args: Mapping[str, Any], hidden: tuple[tuple[str, ...], ...]) -> Message | None:
@@ -126,6 +142,18 @@ def _name(path: list[str | int], hidden: tuple[tuple[str, ...], ...]) -> str:
     return shorten(name.removeprefix("."), 200)
 
 
+def _resource(schema: Mapping[str, Any]) -> Resource[Any]:
+    return Resource.from_contents(schema, default_specification=DRAFT202012)
+
+
+def _parts(schema: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The schema and every schema inside it, apart from those that are only true or false."""
+    resources = [_resource(schema)]
+    for resource in resources:
+        resources += resource.subresources()
+    return [resource.contents for resource in resources if isinstance(resource.contents, dict)]
+
+
 def _dialect(schema: Mapping[str, Any]) -> Any:
     is_named = isinstance(schema.get("$schema"), str)
     return validator_for(schema, default=Draft202012Validator) if is_named else Draft202012Validator
@@ -133,9 +161,15 @@ def _dialect(schema: Mapping[str, Any]) -> Any:
 
 @cache
 def _bounded(dialect: Any) -> Any:
-    """The dialect, without the two checks whose time an agent's value could blow up, and with exact multiples."""
-    properties = partial(_properties, dialect.VALIDATORS["properties"])
-    keywords = {"pattern": _pattern, "uniqueItems": _unique_items, "multipleOf": _multiple, "properties": properties}
+    """The dialect, without the checks whose time an agent's value could blow up, and with exact multiples."""
+    keywords = {
+        "properties": partial(_properties, dialect.VALIDATORS["properties"]),
+        "additionalProperties": partial(_additional_properties, dialect.VALIDATORS["additionalProperties"]),
+        "patternProperties": _pattern_properties,
+        "pattern": _pattern,
+        "uniqueItems": _unique_items,
+        "multipleOf": _multiple,
+    }
     return extend(dialect, keywords)  # type: ignore[no-untyped-call]
 
 
@@ -158,6 +192,21 @@ def _fits(validator: Any, schema: Any, value: Any) -> bool:
         if check and next(iter(check(validator, demand, value, schema) or ()), None):
             return False
     return True
+
+
+def _pattern_properties(validator: Any, patterns: Mapping[str, Any], value: Any, schema: Any) -> Any:
+    for name, item in value.items() if isinstance(value, dict) else ():
+        for pattern, inner in patterns.items():
+            if _search(pattern, name):
+                yield from validator.descend(item, inner, path=name, schema_path=pattern)
+
+
+def _additional_properties(usual: Any, validator: Any, inner: Any, value: Any, schema: Any) -> Any:
+    """The library is shown no pattern, and no name that matches one."""
+    if isinstance(value, dict) and (patterns := schema.get("patternProperties")):
+        value = {name: item for name, item in value.items() if not any(_search(one, name) for one in patterns)}
+        schema = {"properties": schema.get("properties", {})}
+    return usual(validator, inner, value, schema)
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
@@ -207,3 +256,14 @@ def _faults_within(resource: Resource[Any], resolver: Any, places: dict[int, Any
             yield Mismatch(at, message, meant)
     for inner in resource.subresources():
         yield from _faults_within(inner, resolver.in_subresource(inner), places)
+
+
+def _unevaluated_with_patterns(parts: list[dict[str, Any]], places: dict[int, Any]) -> Iterator[Mismatch]:
+    """To find what is unevaluated, the library matches names with Python's own expressions, whatever we do."""
+    if any(part.get("patternProperties") for part in parts):
+        template = gettext_noop(
+            "“unevaluatedProperties” cannot be used in a schema with “patternProperties”. Use “additionalProperties”."
+        )
+        for part in parts:
+            if "unevaluatedProperties" in part:
+                yield Mismatch((*places[id(part)], "unevaluatedProperties"), Message(template))

@@ -13,6 +13,11 @@ _DATE = r"(?:19|20)\d\d[-/]\d\d?[-/]\d\d?\b|\d\d?[-/]\d\d?[-/](?:19|20)\d\d\b"
 _NUMBER = re.compile(_SKIPPED + rf"|(?P<text>{_DATE}|0\d+)|[\d.]+[eE][-+]\d+|[\w.]+", re.DOTALL)
 _CALL = re.compile(_SKIPPED + r"|(?P<name>\w+)(?P<opening>\s*\(\s*)?", re.DOTALL)
 _CLOSING = re.compile(r"\s*\)")
+_STRING = re.compile(_SKIPPED + r"|(?P<name>\w+)|\s+", re.DOTALL)
+# In an outline, which has no spaces, and #0, #1 and so on for strings. Nothing else may take part in either side.
+_COMPARISON = re.compile(
+    r"(?<![^(\[,?:&|])(?:(?P<path>[\w.]+)(?:[=!]=#\d+|@\[[#\d,]+\])|#\d+[=!]=(?P<last>[\w.]+))(?![^)\],?:&|])"
+)
 
 
 def unquoted_texts(source: str) -> list[str]:
@@ -27,6 +32,23 @@ def literal_calls(source: str, functions: Container[str]) -> Iterator[tuple[str,
         is_text = argument["quote"] or argument["raw"]
         if call["name"] in functions and is_first and is_text and _CLOSING.match(source, argument.end()):
             yield call["name"], argument[0]
+
+
+def comparisons(source: str) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Each path that ==, != or `in` compares with a literal text, and that text. What is in doubt is left out."""
+    texts: list[str] = []
+
+    def outline(token: re.Match[str]) -> str:
+        if not (quote := token["quote"] or token["raw"]):
+            return "@" if token["name"] == "in" else token["name"] or ""
+        if not token[0].startswith(quote) or "\\" in token[0]:  # Bytes, or a text that is not as it is written.
+            return "#"
+        texts.append(token[0][len(quote) : -len(quote)])
+        return f"#{len(texts) - 1}"
+
+    for found in _COMPARISON.finditer(_STRING.sub(outline, source)):
+        for number in re.findall(r"#(\d+)", found[0]):
+            yield tuple((found["path"] or found["last"]).split(".")), texts[int(number)]
 
 
 def references(source: str, variables: Container[str]) -> Iterator[tuple[str, ...]]:

@@ -14,7 +14,7 @@ from policies.engine.parser import parse
 from policies.engine.plain import MAX_DEPTH, MAX_INTEGER, is_plain
 from policies.engine.problems import InvalidFile, PolicyInvalid, Problem, shorten
 from policies.engine.proposals import read_proposals
-from policies.engine.source import MAX_BYTES
+from policies.engine.source import MAX_BYTES, fence_in
 from policies.engine.writing import to_yaml
 
 MAX_TOOL_LIST_BYTES = 4 * MAX_BYTES
@@ -61,6 +61,8 @@ def _tool_list(data: bytes) -> list[Any] | None:
     try:
         value = json.loads(data.decode("utf-8-sig"))
     except json.JSONDecodeError as error:
+        if fence := fence_in(error.doc):
+            raise InvalidFile([fence]) from None
         if not re.match(r"\s*[\[{]\s*\n", error.doc):  # No line of proposals is a bracket alone.
             return _tools_in_session(error.doc)
         message = Message(gettext_noop("This is not valid JSON: %(detail)s."), {"detail": error.msg})

@@ -15,7 +15,7 @@ from policies.engine.plain import is_plain
 from policies.engine.problems import InvalidFile, Problem, nearest, shorten
 from policies.engine.schema import PROPOSAL
 from policies.engine.shape import mismatches
-from policies.engine.source import NOT_UTF8
+from policies.engine.source import NOT_UTF8, fence_in
 
 MAX_LINE_BYTES = 2 * 1024 * 1024
 DEFAULT_TIME = datetime(2030, 1, 7, 12, tzinfo=UTC)  # Noon on a Monday.
@@ -100,6 +100,8 @@ def _load(line: bytes) -> dict[str, Any] | None:
     try:
         value = json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
+        if fence := fence_in(text):
+            raise ProposalInvalid(fence.message.template) from None
         template = gettext_noop("Each line must be one JSON object. At column %(column)s: %(detail)s.")
         raise ProposalInvalid(template, column=error.colno, detail=error.msg) from None
     except (RecursionError, ValueError):

@@ -38,7 +38,7 @@ def renumbered(source: str, version: int) -> str:
     with suppress(PolicyInvalid):
         if read(edited := "\n".join(lines))[0].value == wanted:
             return edited
-    return json.dumps(wanted, indent=2, ensure_ascii=False) + "\n"
+    return to_yaml(wanted)
 
 
 def _by_name(value: Any, path: tuple[str, ...]) -> Any:

@@ -29,6 +29,10 @@ _UNCLEAR_NUMBER = re.compile(r"[-+]?(0[0-9]+(\.[0-9]*)?|0x[0-9a-f]+|0o[0-7]+|[0-
 # Such as `when: "lead" in requester.roles`, or `summary: args.n > 1 ? "Many" : "One"`.
 _ENDS_EARLY = re.compile(r"""(- +)?[\w.]+: +(("[^"]*"|'[^']*') *+[^#,\]}']|[^\s"'\[{#&][^#]*: )""")
 
+# YAML takes these for the end of a line, even in a string or a comment. JSON and most editors do not.
+_HIDDEN_BREAK = re.compile("[\x85\u2028\u2029]")
+_FENCE = re.compile(r"^ {0,3}(```|~~~)", re.MULTILINE)
+
 TOO_LARGE = Message(gettext_noop("The file is larger than 1 MiB, the most that a policy may be."))
 NOT_UTF8 = Message(gettext_noop("The file is not UTF-8. Save it again with the UTF-8 encoding."))
 
@@ -72,28 +76,45 @@ def decode(source: bytes | str) -> str:
     return "\n".join(line.rstrip(" \t") for line in re.split(r"\r\n?|\n", text))
 
 
+def fence_in(text: str) -> Problem | None:
+    """The cause, if a text that does not parse was copied from a chat or a page along with its Markdown."""
+    if not (fence := _FENCE.search(text)):
+        return None
+    template = gettext_noop("This line is a Markdown code fence. Keep only what is between the fences.")
+    return Problem(_line_at(text, fence.start()), Message(template))
+
+
 def read(source: bytes | str) -> tuple[Node, list[Problem], list[Problem]]:
     """The file's content, the problems that did not stop the reading, and the doubtful values that it took as text."""
     text = decode(source)
+    if hidden := _HIDDEN_BREAK.search(text):
+        template = gettext_noop("This line has a hidden line break. Remove it, or write %(escape)s in double quotes.")
+        _stop(_line_at(text, hidden.start()), template, escape=f"\\u{ord(hidden[0]):04x}")
     reader = _Reader(YAML(typ="safe", pure=True).parse(text))
     try:
         return reader.document(), reader.problems, reader.doubts
     except MarkedYAMLError as error:
+        if fence := fence_in(text):
+            raise PolicyInvalid([fence]) from None
         line, detail = error.problem_mark.line + 1, error.problem
         written = "".join(text.split("\n")[line - 1 : line]).lstrip(" ")
         if written.startswith("\t"):
             _stop(line, gettext_noop("This line is indented with a tab. YAML allows only spaces."))
         if pasted := re.search(r"^[^#\n]*?[:-]\xa0|^ *\xa0", text, re.MULTILINE):
             template = gettext_noop("This line has a no-break space, as copied text often does. Type a plain one.")
-            _stop(text.count("\n", 0, pasted.start()) + 1, template)
+            _stop(_line_at(text, pasted.start()), template)
         if _ENDS_EARLY.match(written):
             _stop(line, gettext_noop("YAML ends this value at a quote or a colon. Put the whole value in quotes."))
     except ReaderError as error:
-        line, detail = text.count("\n", 0, error.position) + 1, error.reason
+        line, detail = _line_at(text, error.position), error.reason
     except (AssertionError, OverflowError, ValueError) as error:  # A bad %YAML directive or \U escape.
         line, detail = 0, str(error)
     message = Message(gettext_noop("This is not valid YAML or JSON: %(detail)s."), {"detail": shorten(detail, 200)})
     raise PolicyInvalid([Problem(line, message)])
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
 
 
 def _stop(line: int, template: str, **values: str | int) -> NoReturn:

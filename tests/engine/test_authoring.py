@@ -155,6 +155,18 @@ def test_a_broken_tool_list_is_named_at_the_line_that_is_wrong():
         draft(io.BytesIO(b'{\r\n  "tools": [\r\n    {name: "ls"}\r\n  ]\r\n}'), "p", "ops")
 
 
+@pytest.mark.parametrize("before", ["", "\ufeffHere are the tools:\r\n"])
+@pytest.mark.parametrize("content", ['[{"name": "ls"}]', '{\n"tools": []\n}', '{"action": "a"}'])
+def test_a_code_fence_around_tools_or_proposals_is_named(before, content):
+    with pytest.raises(InvalidFile, match=f"Line {2 if before else 1}: This line is a Markdown code fence"):
+        draft(io.BytesIO(f"{before}```json\n{content}\n```\n".encode()), "p", "ops")
+
+
+def test_a_code_fence_around_proposals_to_replay_is_named():
+    with pytest.raises(InvalidFile, match="Line 1: This line is a Markdown code fence"):
+        read(b'```\n{"action": "a"}\n```')
+
+
 def test_null_in_a_provenance_is_left_out_as_the_api_does():
     assert read(b'{"action": "a", "provenance": {"model": null, "source": "s"}}')[0].provenance == {"source": "s"}
 

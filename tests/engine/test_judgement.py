@@ -180,6 +180,12 @@ def test_a_mismatch_names_the_argument(args, named):
     assert outcome(checked, {"id": "aa", "on": "2030-05-07"})[1] == "act"
 
 
+def test_a_schema_that_names_its_dialect_is_as_strict_when_it_refers_to_itself():
+    properties = {"id": {"pattern": "^a$"}, "part": {"$ref": "#"}}
+    checked = policy(arguments={"$schema": "http://json-schema.org/draft-07/schema#", "properties": properties})
+    assert [outcome(checked, {"part": {"id": name}})[1] for name in ("a", "a\n")] == ["act", "invalid_arguments"]
+
+
 @pytest.mark.parametrize(
     ("schema", "fits", "does_not"),
     [
@@ -191,6 +197,17 @@ def test_a_mismatch_names_the_argument(args, named):
             ["o'neil+x@mail.shop.example", "josé@café.example"],
             ["@", "a@", "a@x.example,b@shop.example", "Ana <a@shop.example>", "a\n@shop.example"],
         ),
+        (
+            {
+                "properties": {"b": {}},
+                "patternProperties": {r"^(\p{Lu}+)+$": {"const": 1}},
+                "additionalProperties": False,
+            },
+            [{"b": 2, "É": 1}, "text"],
+            [{"A": 2}, {"A\n": 1}, {"A" * 5000 + "!": 1}],
+        ),
+        ({"patternProperties": {"^a$": {}}, "additionalProperties": {"const": 1}}, [{"a": 2, "a\n": 1}], [{"a\n": 2}]),
+        ({"$schema": "https://json-schema.org/draft/2020-12/schema", "pattern": "^a$"}, ["a"], ["a\n"]),
         ({"x-pattern": "^b$", "x-type": "number"}, ["a"], []),
     ],
 )

@@ -150,6 +150,11 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" 
         (CLEAN + "tests: [{name: t, propose: {action: a, provenance: {untrusted: true}}}]", "“untrusted_input”"),
         (action("arguments: {pattern: '('}"), "JSON Schema"),
         (action("arguments: {pattern: '(?u)(?!a)'}"), "JSON Schema"),
+        (action("arguments: {allOf: [{patternProperties: {a: {}}}], unevaluatedProperties: false}"), "“additionalP"),
+        ('{"a":\n"b\x85c"}', "Line 2: This line has a hidden line break. Remove it, or write \\u0085"),
+        ('{"a": "b \u2029 c"}', "\\u2029"),
+        (CLEAN + "# A note\u2028tests: []", "\\u2028"),
+        (f"Here it is:\n\n```yaml\n{CLEAN}```\n", "Line 3: This line is a Markdown code fence"),
         ("a: [", "not valid YAML"),
         ("a: \x07", "not valid YAML"),
         ("? [a]\n: b", "plain text"),
@@ -234,6 +239,9 @@ def test_the_manual_names_every_key_and_its_example_passes():
     assert run_tests(parse(manual.split("```yaml")[1].split("```")[0]))[0].passed
 
 
+MISSPELT_FILTER = {"kind": "python", "params": {"status": "has(args.stauts) ? args.stauts : null"}, "run": "find"}
+
+
 @pytest.mark.parametrize(
     ("keys", "members", "cause"),
     [
@@ -247,6 +255,7 @@ def test_the_manual_names_every_key_and_its_example_passes():
         ({"arguments": {"order": {"type": "string"}}}, None, "listed under “properties”"),
         ({"arguments": {"properties": {"n": {"max": 5, "x-unit": "cm", "default": 1}}}}, None, "“maximum”"),
         ({"arguments": {"properties": {"a": {"items": {"format": "uri"}}}}}, None, "“uri” is not checked"),
+        ({"arguments": {"properties": {"status": {}}}, "operation": MISSPELT_FILTER}, None, "“status”"),
         ({}, {}, "no members"),
         ({"tier": "independent_review"}, {"ops": {"ana"}}, "Nobody could approve"),
         ({"tier": "independent_review", "approver_roles": ["ops", "b"]}, {"ops": {"a"}, "b": {"a"}}, "Nobody could"),
@@ -255,6 +264,38 @@ def test_the_manual_names_every_key_and_its_example_passes():
 def test_what_is_probably_not_meant_gets_a_warning(keys, members, cause):
     (warning,) = warnings(policy(**keys), members)
     assert cause in str(warning)
+
+
+CLOSED = {
+    "$defs": {"size": {"enum": ["small", "large", 3]}},
+    "properties": {
+        "status": {"enum": ["open", "closed", "it's"]},
+        "box": {"properties": {"size": {"$ref": "#/$defs/size"}, "kind": {"const": "crate"}}},
+        "free": True,
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("when", "meant"),
+    [
+        ('risk_level == "hihg"', ["high"]),
+        ("args.free && ('Open' != args.status || risk_level in ['low', 'critcal', ''])", ["open", "critical"]),
+        ('args.status // Its state.\n == """opne""" ? true : args.box.size == "lage"', ["open", "large"]),
+        ("args.box.kind == 'crat'", ["crate"]),
+        ("args.status == 'open' || args.status == 'it\\'s' || args.free == 'x' || args.free.deep == 'x'", []),
+        ("args.status == 'op' + 'en' || 're' + args.status == 'reopen' || args.status.upperAscii() == 'OPEN'", []),
+        ("state.risk_level == 'x' || args.free == 'risk_level == \"x\"' // || risk_level == 'x'", []),
+        ("args.free[0].args.status == 'x' || 'O' == args.status.charAt(0) || args.status == 'Open'.lowerAscii()", []),
+    ],
+)
+def test_a_comparison_with_a_value_that_cannot_occur_names_the_nearest_that_can(when, meant):
+    found = warnings(policy(arguments=CLOSED, rules=[rule("deny", when)]))
+    assert [warning.nearest for warning in found] == meant
+
+
+def test_an_escaped_line_break_is_kept():
+    assert policy(description="a\x85b \u2028").actions["act"].inventory.description == "a\x85b \u2028"
 
 
 def test_a_quorum_that_some_seating_meets_gets_no_warning():
