@@ -38,6 +38,7 @@ class RequestSerializer(serializers.Serializer[Any]):
     url = serializers.CharField(help_text="The request's page.")
     claimed = serializers.BooleanField(help_text="Run the tool only if this is true.")
     gateway = serializers.BooleanField(help_text="Fourfold runs the action itself.")
+    reads_only = serializers.BooleanField(help_text="The action only reads, so keep its result out of the receipt.")
     decisions = DecisionSerializer(many=True)
     verification = Choice(Verification, allow_null=True)
     result = Anything(required=True, allow_null=True, help_text="What a gateway action returns.")
@@ -93,6 +94,7 @@ def describe(request: Request, *, claimed: bool = False) -> dict[str, Any]:
         "url": request.url,
         "claimed": claimed,
         "gateway": request.is_gateway,
+        "reads_only": request.terms.reads_only,
         "decisions": [{"verdict": one.verdict, "comment": one.comment, "at": _time(one.at)} for one in decisions],
         "verification": request.verification or None,
         "result": request.result,

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any, Self
 
 from policies.engine.model import Action, OnTimeout, Quorum, Timing
+from policies.engine.tiers import Tier
 from policies.engine.verdict import Verdict
 
 _NEVER = Timing(timedelta(0), timedelta(0), timedelta(0), OnTimeout.DENY, timedelta(0), ())
@@ -19,14 +20,21 @@ class Terms:
     retry_block: timedelta = timedelta(0)
     receipt_required: bool = False
     sensitive: tuple[str, ...] = ()
+    reads_only: bool = False  # By its own tier or its effect, whatever tier a rule raised it to.
 
     @classmethod
     def of(cls, verdict: Verdict, action: Action | None) -> Self:
         if action is None:
             return cls()
-        receipt_required = "execution_receipt" in action.evidence
-        timing = verdict.timing or _NEVER
-        return cls(verdict.quorums, timing, verdict.fresh_auth, action.retry_block, receipt_required, action.sensitive)
+        return cls(
+            verdict.quorums,
+            verdict.timing or _NEVER,
+            verdict.fresh_auth,
+            action.retry_block,
+            "execution_receipt" in action.evidence,
+            action.sensitive,
+            action.tier is Tier.OBSERVE or action.inventory.effect == "read",
+        )
 
     @property
     def first_period(self) -> timedelta:
@@ -55,6 +63,7 @@ class Terms:
             "fresh_auth": None if self.fresh_auth is None else self.fresh_auth.total_seconds(),
             "receipt_required": self.receipt_required,
             "sensitive": self.sensitive,
+            "reads_only": self.reads_only,
         }
 
     @classmethod
@@ -67,4 +76,5 @@ class Terms:
             retry_block,
             data["receipt_required"],
             tuple(data["sensitive"]),
+            data["reads_only"],
         )

@@ -125,6 +125,7 @@ def test_what_a_reviewed_read_returns_stays_out_of_the_receipt(fourfold, wire, s
     shop.decide(wire.proposal())
     assert result() == "hunter2"
     assert set(wire.trips[-1].body["receipt"]) == {"result_sha256", "result_bytes"}
+    assert "actions" not in wire.routes()
 
 
 def test_the_requester_never_comes_from_an_argument(fourfold, wire):

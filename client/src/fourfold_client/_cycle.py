@@ -193,9 +193,8 @@ class Cycle:
                 body["receipt"] = _receipts.of_error(product)
             elif pick:
                 body["receipt"] = _receipts.of_result(pick(product), read=False)
-            elif product is not None:
-                read = await _receipts.is_read(self._api, request.action, request.tier)
-                body["receipt"] = _receipts.of_result(product, read)
+            else:
+                body["receipt"] = _receipts.of_result(product, request.reads_only)
         except Exception:
             log.exception("Could not make a receipt for request %s", request.id)
         try:

@@ -20,7 +20,7 @@ from fourfold_client._errors import FourfoldError
 from fourfold_client._gateway import as_text
 from fourfold_client._guard import Guard
 from fourfold_client._io import finish
-from fourfold_client._receipts import is_read, of_result
+from fourfold_client._receipts import of_result
 from fourfold_client._records import Json
 from fourfold_client._values import fingerprint
 
@@ -85,8 +85,8 @@ def _handle(event: Json, options: argparse.Namespace, wait: float) -> None:
     request = finish(cycle.clear())
     if request.gateway:
         raise FourfoldError(f"Fourfold has run {request.action} itself. Do not repeat it. {as_text(request.result)}")
-    held = {"id": request.id, "attempt": cycle.attempt, "action": request.action, "tier": request.tier}
-    notes.keep(use, json.dumps({**held, "seen": fingerprint(arguments)}))
+    held = {"id": request.id, "attempt": cycle.attempt, "read": request.reads_only, "seen": fingerprint(arguments)}
+    notes.keep(use, json.dumps(held))
 
 
 def _surroundings(tool: str, arguments: Json, directory: str | None) -> Json | None:
@@ -106,8 +106,7 @@ def _report(fourfold: Fourfold, claim: Json, event: Json, harmless: bool) -> Non
     failed, result = event["hook_event_name"] == "PostToolUseFailure", event.get("tool_response")
     interrupted = event.get("is_interrupt") or (isinstance(result, dict) and result.get("interrupted"))
     outcome = "unknown" if interrupted or (failed and not harmless) else "failed" if failed else "succeeded"
-    api = fourfold._api(blocking=True)
-    read = finish(is_read(api, claim["action"], claim["tier"]))
+    read = claim["read"]
     receipt = of_result(event.get("error") if failed else result, read) or {}
     if event["hook_event_name"] == "PermissionDenied":
         outcome, receipt = "not_executed", of_result(event.get("reason"), read) or {}
@@ -116,7 +115,7 @@ def _report(fourfold: Fourfold, claim: Json, event: Json, harmless: bool) -> Non
         outcome, receipt = "unknown", {**receipt, "input_changed_to": of_result(event["tool_input"], read)}
     body = {"attempt": claim["attempt"], "outcome": outcome, **({"receipt": receipt} if receipt else {})}
     try:
-        finish(api.post(claim["id"], "receipt", body))
+        finish(fourfold._api(blocking=True).post(claim["id"], "receipt", body))
     except FourfoldError as error:
         raise FourfoldError(
             f"The tool has run, but Fourfold did not get its receipt ({error.code}). Do not repeat it. Tell the user."

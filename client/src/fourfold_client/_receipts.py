@@ -4,24 +4,11 @@ import hashlib
 import json
 from typing import Any
 
-from fourfold_client._api import Api
-from fourfold_client._errors import FourfoldError, InvalidCall
+from fourfold_client._errors import InvalidCall
 from fourfold_client._records import Json
 from fourfold_client._values import encode
 
 MAX_BYTES = 16_384
-_AUTOMATIC = ("observe", "draft", "bounded_autonomous")
-
-
-async def is_read(api: Api, action: str, tier: str) -> bool:
-    """`tier` is the request's. Once a read goes to people, only its action says that it is one."""
-    if tier in _AUTOMATIC:
-        return tier == "observe"
-    try:
-        actions = await api.actions()
-    except FourfoldError:
-        return True  # In doubt, keep only the hash.
-    return any(each.id == action and (each.tier == "observe" or each.effect == "read") for each in actions)
 
 
 def of_result(result: Any, read: bool) -> Json | None:

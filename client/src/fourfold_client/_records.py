@@ -33,6 +33,7 @@ class Request:
     execute_by: datetime | None = None
     decisions: tuple[Decision, ...] = ()
     gateway: bool = False
+    reads_only: bool = False
     claimed: bool = False
     verification: str | None = None
     result: Any = None
@@ -56,6 +57,7 @@ class Request:
                 for each in body.get("decisions", ())
             ),
             gateway=body.get("gateway") is True,
+            reads_only=body.get("reads_only") is True,
             claimed=body.get("claimed") is True,
             result=body.get("result"),
             **{name: body[name] for name in texts if body.get(name)},
