@@ -5,7 +5,7 @@ from approvals.services.claiming import claim
 from approvals.services.deciding import decide, withdraw
 from approvals.services.proposing import Proposed, propose, propose_undo
 from approvals.services.reporting import report
-from approvals.services.settling import settle, settle_due, settle_overdue
+from approvals.services.settling import settle, settle_due, settle_for_queues
 from approvals.services.stewarding import escalate, lift_block, resolve, reveal
 
 __all__ = [
@@ -24,6 +24,6 @@ __all__ = [
     "reveal",
     "settle",
     "settle_due",
-    "settle_overdue",
+    "settle_for_queues",
     "withdraw",
 ]

@@ -1,7 +1,7 @@
 """The clock decides: whoever looks at a request first writes what is due, and beat looks at them all."""
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from approvals.domain.lifecycle import OPEN, UNCLAIMED, Status
@@ -13,6 +13,7 @@ from policies.callers import Caller, caller_for
 from policies.models import Agent
 
 BATCH = 100
+RECEIPTS_FOR_A_PAGE = 10
 
 
 def settle(request: Request, caller: Caller | None = None) -> Request:
@@ -31,21 +32,21 @@ def settle_due() -> int:
     in_use = set(Request.objects.filter(due_at__isnull=False).values_list("agent", "policy_version").distinct())
     active = dict(Agent.objects.values_list("pk", "policy__active"))
     for agent_id, version_id in in_use - active.items():
-        settled += _sweep(Q(agent=agent_id, policy_version=version_id, due_at__isnull=False), active[agent_id])
-    return settled + settle_overdue()
+        superseded = Request.objects.filter(agent=agent_id, policy_version=version_id, due_at__isnull=False)
+        settled += _sweep(superseded, active[agent_id])
+    overdue = _overdue()
+    return settled + _sweep(overdue) + _settle_receipts(overdue)
 
 
-def settle_overdue() -> int:
-    """Those past a deadline. With beat stopped, an escalation or an overdue receipt would be in nobody's queue."""
-    now = timezone.now()
-    overdue = Request.objects.filter(status__in=OPEN, due_at__lte=now)
-    if not overdue.exists():
-        return 0
-    settled = _sweep(Q(due_at__lte=now))
-    for pk in list(overdue.filter(status=Status.EXECUTING).values_list("pk", flat=True)):
-        settle(Request.objects.get(pk=pk))
-        settled += 1
-    return settled
+def settle_for_queues() -> None:
+    """With beat stopped, an escalation or an overdue receipt would be in nobody's queue.
+
+    A page pays for one batch, however long the backlog. It takes the latest deadlines, which can still be escalated.
+    """
+    overdue = _overdue()
+    if overdue.exists():
+        _settle_batch(overdue.order_by("-due_at"))
+        _settle_receipts(overdue, most=RECEIPTS_FOR_A_PAGE)
 
 
 def _is_superseded(request: Request, caller: Caller | None) -> bool:
@@ -54,18 +55,32 @@ def _is_superseded(request: Request, caller: Caller | None) -> bool:
     return (caller or caller_for(request.agent_id)).version_id != request.policy_version_id
 
 
-def _sweep(which: Q, active_version_id: int | None = None) -> int:
-    """Ending an unclaimed request touches no other, so row locks are enough, and many share one commit."""
-    due = Request.objects.filter(which, status__in=UNCLAIMED).defer("payload_text", "state", "story", "findings")
-    settled = 0
-    while due.exists():
-        with transaction.atomic():
-            batch = list(due.select_for_update(skip_locked=True, no_key=True)[:BATCH])
-            unit = Unit()
-            for request in batch:
-                apply_clock(unit, request, active_version_id)
-            unit.flush()
-        settled += len(batch)
-        if len(batch) < BATCH:
-            break
+def _overdue() -> QuerySet[Request]:
+    return Request.objects.filter(status__in=OPEN, due_at__lte=timezone.now())
+
+
+def _sweep(due: QuerySet[Request], active_version_id: int | None = None) -> int:
+    settled, latest = 0, BATCH
+    while latest == BATCH and due.filter(status__in=UNCLAIMED).exists():
+        settled += (latest := _settle_batch(due, active_version_id))
     return settled
+
+
+def _settle_batch(due: QuerySet[Request], active_version_id: int | None = None) -> int:
+    """Ending an unclaimed request touches no other, so row locks are enough, and many share one commit."""
+    unclaimed = due.filter(status__in=UNCLAIMED).defer("payload_text", "state", "story", "findings")
+    with transaction.atomic():
+        batch = list(unclaimed.select_for_update(skip_locked=True, no_key=True)[:BATCH])
+        unit = Unit()
+        for request in batch:
+            apply_clock(unit, request, active_version_id)
+        unit.flush()
+    return len(batch)
+
+
+def _settle_receipts(overdue: QuerySet[Request], most: int | None = None) -> int:
+    """Each may invalidate its neighbours, so each takes its own locks."""
+    ids = list(overdue.filter(status=Status.EXECUTING).values_list("pk", flat=True)[:most])
+    for pk in ids:
+        settle(Request.objects.get(pk=pk))
+    return len(ids)

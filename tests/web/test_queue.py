@@ -4,7 +4,11 @@ from uuid import UUID
 
 import pytest
 import time_machine
+from django.db import connection
 
+from approvals.models import Request
+from approvals.services import settling
+from approvals.web import queues
 from approvals.web.views import queue
 from audit.actors import FOURFOLD
 from policies import services as directory
@@ -97,6 +101,24 @@ def test_with_no_sweep_an_escalation_reaches_both_queues(desk, sam, visitor):
     assert listed(dan) == []
     with time_machine.travel(first.expires_at + timedelta(seconds=1)):
         assert listed(dan) == listed(sam) == [first.id]
+
+
+def test_with_no_sweep_a_page_pays_for_one_batch_of_a_backlog_and_the_latest_comes_first(desk, visitor, monkeypatch):
+    monkeypatch.setattr(settling, "BATCH", 2)
+    for _ in range(5):
+        desk.propose("urgent")
+    latest, dan = desk.propose("escalating"), visitor(desk.dan)
+    with time_machine.travel(latest.expires_at + timedelta(seconds=1)):
+        assert listed(dan) == [latest.id]
+    assert Request.objects.filter(status="expired").count() == 1
+
+
+def test_a_list_need_not_read_through_a_payload_to_reach_its_columns(db):
+    with connection.cursor() as cursor:
+        columns = [one.name for one in connection.introspection.get_table_description(cursor, "approvals_request")]
+    listed_columns = {Request._meta.get_field(name.partition("__")[0]).column for name in queues._LISTED}
+    assert {"audience", "requester_id", *listed_columns} <= set(columns[: columns.index("findings")])
+    assert {"payload_text", "state", "story", "report", "result"} <= set(columns[columns.index("findings") :])
 
 
 def test_with_no_sweep_an_escalation_is_the_next_request(desk, sam):

@@ -26,7 +26,7 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
     if not form.is_valid():
         refused = {"form": form, "view": "decide", "choice": form["risk"]}
         return render(http, "approvals/queue.html", refused, status=400)
-    services.settle_overdue()
+    services.settle_for_queues()
     filters, now = form.cleaned_data, timezone.now()
     view, number = filters["view"] or "decide", filters["page"] or 1
     decidable = selectors.decidable(standing, now)
@@ -61,7 +61,7 @@ def queue(http: HttpRequest, standing: Standing) -> HttpResponse:
 @visits.signed_in
 def next_request(http: HttpRequest, standing: Standing) -> HttpResponse:
     """The request with the earliest deadline, or the queue when there is none."""
-    services.settle_overdue()
+    services.settle_for_queues()
     waiting = selectors.decidable(standing, timezone.now()).values_list("pk", flat=True)
     return redirect("request", first) if (first := waiting.first()) else redirect("queue")
 
