@@ -58,7 +58,7 @@ def old_copies() -> list[str]:
     files = [*settings.DATA_DIR.glob(f"{REPLACED}*/*.sqlite3")]
     schemas: list[str] = []
     if connection.vendor == "postgresql":
-        files += settings.DATA_DIR.glob("fourfold.sqlite3")
+        files += settings.DATA_DIR.glob(settings.SQLITE_NAME)
         with connection.cursor() as cursor:
             cursor.execute("SELECT nspname FROM pg_namespace WHERE starts_with(nspname, %s)", [REPLACED])
             schemas = [name for (name,) in cursor.fetchall()]

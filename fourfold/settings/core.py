@@ -18,9 +18,10 @@ DATA_DIR = (_folder or default_data_dir()).absolute()
 _package = Path(__file__).resolve().parent.parent
 ASSETS_DIR = _package if (_package / "templates").is_dir() else _package.parent
 
+SECRET_KEY_NAME = "secret-key"
 # Lazy, so that a command which needs no data folder makes none.
 SECRET_KEY = environment.text("FOURFOLD_SECRET_KEY") or SimpleLazyObject(
-    lambda: generated_secret(DATA_DIR / "secret-key")
+    lambda: generated_secret(DATA_DIR / SECRET_KEY_NAME)
 )
 
 INSTALLED_APPS = [

@@ -8,6 +8,7 @@ import environ
 from . import environment
 from .core import DATA_DIR
 
+SQLITE_NAME = "fourfold.sqlite3"
 LOCK_TIMEOUT_SECONDS = environment.number("FOURFOLD_LOCK_TIMEOUT_SECONDS", 10, minimum=1)
 
 
@@ -36,7 +37,7 @@ def _postgresql(url: str) -> dict[str, Any]:
 
 _sqlite: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",
-    "NAME": DATA_DIR / "fourfold.sqlite3",
+    "NAME": DATA_DIR / SQLITE_NAME,
     "OPTIONS": {
         "transaction_mode": "IMMEDIATE",
         "timeout": LOCK_TIMEOUT_SECONDS,
