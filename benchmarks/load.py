@@ -4,7 +4,8 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
@@ -37,10 +38,13 @@ def bearer(token: str) -> str:
     return f"Authorization: Bearer {token}\r\n"
 
 
-def rate(port: int, step: Callable[[Connection], Awaitable[object]], clients: int, seconds: float) -> float:
-    """How many steps a second these clients finish, each starting the next as soon as its last is answered."""
+def rate(ports: Sequence[int], step: Callable[[Connection], Awaitable[object]], clients: int, seconds: float) -> float:
+    """How many steps a second these clients finish, each starting the next as soon as its last is answered.
 
-    async def client(until: float) -> int:
+    They are dealt evenly over the ports, as a proxy would. On one port, chance decides which process gets how many.
+    """
+
+    async def client(port: int, until: float) -> int:
         connection, done = await Connection.open(port), 0
         while time.perf_counter() < until:
             await step(connection)
@@ -50,7 +54,7 @@ def rate(port: int, step: Callable[[Connection], Awaitable[object]], clients: in
 
     async def run() -> float:
         start = time.perf_counter()
-        done = await asyncio.gather(*(client(start + seconds) for _ in range(clients)))
+        done = await asyncio.gather(*(client(port, start + seconds) for port in islice(cycle(ports), clients)))
         return sum(done) / (time.perf_counter() - start)
 
     return asyncio.run(run())

@@ -3,7 +3,7 @@
 import secrets
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,7 @@ class Peer:
     name = "Primary Path"
 
     def __init__(self) -> None:
-        self.port = free_port()
+        self.ports: list[int] = []
         self.service_token, self.admin_token = secrets.token_hex(32), secrets.token_hex(32)
 
     async def propose(self, connection: Connection) -> str:
@@ -46,7 +46,7 @@ class Peer:
 @contextmanager
 def running(environment: Path, workers: int) -> Iterator[Peer]:
     peer = Peer()
-    with Installation(empty=True) as place:
+    with Installation(empty=True) as place, ExitStack() as processes:
         (place.folder / "peer.py").write_text(_APP)
         settings = {
             "DATABASE_URL": place.env["DATABASE_URL"].replace("postgres://", "postgresql://", 1),
@@ -58,15 +58,15 @@ def running(environment: Path, workers: int) -> Iterator[Peer]:
             "LOG_LEVEL": "warning",  # Fourfold logs no line for each call either.
         }
         options = {"cwd": place.folder, "env": {f"PRIMARYPATH_{name}": value for name, value in settings.items()}}
-        with _served(environment, peer.port, 1, options):
-            pass  # Alone first, so that it migrates.
-        with _served(environment, peer.port, workers, options):
-            yield peer
+        for _ in range(workers):  # One after the other, so that the first migrates alone.
+            peer.ports.append(port := free_port())
+            processes.enter_context(_served(environment, port, options))
+        yield peer
 
 
 @contextmanager
-def _served(environment: Path, port: int, workers: int, options: dict[str, Any]) -> Iterator[None]:
-    serve = ["peer:application", "--port", str(port), "--workers", str(workers), "--no-access-log"]
+def _served(environment: Path, port: int, options: dict[str, Any]) -> Iterator[None]:
+    serve = ["peer:application", "--port", str(port), "--no-access-log"]
     command = [str(environment.absolute() / "bin/python"), "-m", "uvicorn", *serve, "--log-level", "warning"]
     with subprocess.Popen(command, **options) as process:
 

@@ -31,10 +31,11 @@ print(json.dumps([key, reviewer.cookies["sessionid"].value, statements.count(key
 class Fourfold:
     name = "Fourfold"
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, more: list[Server]) -> None:
         key, session, self.statements = json.loads(server.python(_SET_UP))
         self._server = server
-        self.port, self._agent, token = server.port, bearer(key), "t" * 32
+        self.ports = [each.port for each in (server, *more)]
+        self._agent, token = bearer(key), "t" * 32
         self._reviewer = f"Cookie: sessionid={session}; csrftoken={token}\r\nX-CSRFToken: {token}\r\n"
 
     async def propose(self, connection: Connection) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -65,7 +66,9 @@ def main() -> None:
 
     no_limits = {"FOURFOLD_RATE_PER_MINUTE": "0", "FOURFOLD_MAX_OPEN_PER_AGENT": "0"}
     with ExitStack() as stack:
-        ours = Fourfold(stack.enter_context(Server("--workers", options.workers, env=no_limits)))
+        server = stack.enter_context(Server("--workers", 1, env=no_limits))
+        more = [stack.enter_context(server.beside("--only", "web", "--workers", 1)) for _ in range(options.workers - 1)]
+        ours = Fourfold(server, more)
         print("Statements:", ", ".join(f"{step} {count}" for step, count in ours.statements.items()))
         systems: list[Any] = [ours]
         if options.peer:
@@ -78,7 +81,7 @@ def _compare(systems: list[Any], step: str, options: argparse.Namespace) -> None
     rates: list[list[float]] = [[] for _ in systems]
     for _ in range(options.rounds + 1):
         for system, measured in zip(systems, rates, strict=True):
-            measured.append(rate(system.port, getattr(system, step), options.clients, options.seconds))
+            measured.append(rate(system.ports, getattr(system, step), options.clients, options.seconds))
             systems[0].finish_sealing()  # So that none of it falls into the peer's turn.
     for system, measured in zip(systems, rates, strict=True):
         del measured[0]  # The round that warmed it up.
