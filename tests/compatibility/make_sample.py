@@ -19,6 +19,8 @@ def main():
     with Installation(env=env, empty=True) as made:
         (out := made.folder / "sample").mkdir()
         made.python(f"from tests.compatibility.history import write; write({str(out)!r})")
+        names = made.python("from tests.compatibility.surface import surface; print(*sorted(surface()), sep='\\n')")
+        (out / "surface.txt").write_text(names, encoding="utf-8")
         shutil.copytree(made.data_dir / "audit", out / "data/audit")
         shutil.copy(made.data_dir / "secret-key", out / "data")
         with closing(sqlite3.connect(made.data_dir / "fourfold.sqlite3")) as database:
