@@ -1,6 +1,7 @@
 """The `fourfold-client` command."""
 
 import argparse
+import gc
 import math
 import sys
 from collections.abc import Sequence
@@ -15,7 +16,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if options.way == "hook":
         from fourfold_client import _hook
 
-        return _hook.main(options)
+        status = _hook.main(options)
+        gc.freeze()  # The tool waits for this process, and a last collection would add a sixth to its life.
+        return status
 
     from fourfold_client._mcp import serve
 
