@@ -60,7 +60,8 @@ _COVERED = f"""
     JOIN policies_person giver ON giver.id = d.giver_id
     JOIN policies_membership m ON m.person_id = d.giver_id AND m.role_id = d.role_id
     JOIN policies_role r ON r.id = d.role_id
-    WHERE giver.is_active AND d.revoked_at IS NULL AND d.starts_at <= %s AND %s < d.ends_at AND p.is_active AND """
+    WHERE giver.is_active AND NOT giver.is_service
+    AND d.revoked_at IS NULL AND d.starts_at <= %s AND %s < d.ends_at AND p.is_active AND """
 
 
 def standings(ids: Collection[int], now: datetime) -> dict[int, Standing]:

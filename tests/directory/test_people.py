@@ -133,6 +133,13 @@ def test_cover_cannot_be_passed_on(ana, bruno, root):
         lend(bruno, root)
 
 
+@pytest.mark.parametrize("change", [{"active": False}, {"service": True}])
+def test_cover_lapses_when_its_giver_could_no_longer_decide(ana, bruno, change):
+    lend(ana, bruno)
+    services.update_person(ana, actor=OPERATOR, **change)
+    assert not acts_as(bruno)
+
+
 def test_cover_is_never_backdated(ana, bruno):
     before = timezone.now()
     assert lend(ana, bruno, start=-5).starts_at >= before
