@@ -154,8 +154,6 @@ class ServiceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return super().render_change_form(request, context, *args, **kwargs)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        if any("\0" in value for _name, values in request.GET.lists() for value in values):
-            return HttpResponseRedirect(request.path)
         return self._refusable(request, super().changelist_view, extra_context)
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
@@ -166,7 +164,7 @@ class ServiceAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             return view(request, *args)
         except Refusal as refusal:
             self.message_user(request, refusal.detail, messages.ERROR)
-            return HttpResponseRedirect(reverse(f"admin:policies_{self.opts.model_name}_changelist"))
+            return HttpResponseRedirect(reverse(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist"))
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         if (row := self.get_object(request, object_id)) is None:

@@ -1,12 +1,15 @@
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.encoding import escape_uri_path
 from django.utils.translation import gettext_lazy as _
 
 # These libraries register their own models, whose edits would leave no event.
@@ -19,6 +22,20 @@ def _position(name: str, order: list[str]) -> int:
     return order.index(name) if name in order else len(order)
 
 
+def _without_nul(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Admin hands ids, searches and filters to the database, and PostgreSQL cannot be asked for a NUL."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if "\0" in request.path:
+            raise Http404
+        if any("\0" in value for _name, values in request.GET.lists() for value in values):
+            return HttpResponseRedirect(escape_uri_path(request.path))
+        return view(request, *args, **kwargs)
+
+    return checked
+
+
 class AdminSite(admin.AdminSite):
     site_header = site_title = "Fourfold"
     index_title = _("Administration")
@@ -26,6 +43,9 @@ class AdminSite(admin.AdminSite):
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
         models: list[Any] = [model_or_iterable] if isinstance(model_or_iterable, type) else model_or_iterable
         super().register([m for m in models if m._meta.app_label not in _UNAUDITED], admin_class, **options)
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        return super().admin_view(_without_nul(view), cacheable)
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """There is one door, with its lockout and second factors. It checks `next` for itself."""

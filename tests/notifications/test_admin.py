@@ -109,3 +109,8 @@ def test_nobody_but_an_administrator_sets_a_channel(world, receiver):
         assert client.post(f"{CHANNELS}add/", FORM | {"address": receiver.url}, follow=True).status_code == 403
         assert client.get(DELIVERIES, follow=True).status_code == 403
     assert not Channel.objects.exists()
+
+
+def test_a_nul_in_an_address_never_reaches_the_database(root):
+    assert root.get(f"{DELIVERIES}?state__exact=%00").url == DELIVERIES
+    assert root.get(f"{CHANNELS}%00/change/").status_code == 404
