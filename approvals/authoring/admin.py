@@ -16,7 +16,8 @@ from django.utils.translation import gettext_lazy as _
 from approvals.authoring import report
 from approvals.authoring.forms import VersionForm
 from approvals.authoring.inventory import inventory
-from approvals.authoring.preview import LATEST, Preview, active_version, preview, token
+from approvals.authoring.preview import LATEST, Preview, preview, token
+from approvals.authoring.stored import active_version
 from approvals.labels import TIERS
 from fourfold.base.admin import ReadOnly
 from fourfold.base.errors import Refusal
@@ -33,15 +34,13 @@ class _ReadOnlyAdmin(ReadOnly, admin.ModelAdmin):  # type: ignore[type-arg]
     actions = None
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        if any("\0" in value for _name, values in request.GET.lists() for value in values):
-            return HttpResponseRedirect(request.path)
         title = str(self.opts.verbose_name_plural).capitalize()
         return super().changelist_view(request, {"title": title})
 
     def row(self, request: HttpRequest, object_id: str) -> Any:
         if request.method not in ("GET", "HEAD") or not self.has_view_permission(request):
             raise PermissionDenied
-        if "\0" in object_id or (row := self.get_object(request, unquote(object_id))) is None:
+        if (row := self.get_object(request, unquote(object_id))) is None:
             raise Http404
         return row
 
@@ -124,7 +123,8 @@ class PolicyAdmin(_ReadOnlyAdmin):
 def _effect(shown: Preview | None) -> dict[str, Any]:
     if not (shown and (simulation := shown.simulation)):
         return {}
-    tiers = [row._replace(label=str(TIERS[row.label])) for row in report.tier_rows(simulation) if any(row[1:])]
+    used = (row for row in report.tier_rows(simulation) if row.before or row.after)
+    tiers = [row._replace(label=str(TIERS[row.label])) for row in used]
     return {
         "latest": LATEST,
         "findings": list(report.findings(simulation)),

@@ -31,17 +31,13 @@ class Preview:
         return token(self.candidate, self.active)
 
 
-def active_version(policy_id: str) -> PolicyVersion | None:
-    return PolicyVersion.objects.active().filter(policy_id=policy_id).first()
-
-
 def token(candidate: engine.Policy, active: PolicyVersion | None) -> str:
     """Names what was compared with what, so that only the change that was shown can be activated."""
     return f"{candidate.hash}:{active.hash if active else ''}"
 
 
 def preview(candidate: engine.Policy) -> Preview:
-    active, now = active_version(candidate.id), timezone.now()
+    active, now = stored.active_version(candidate.id), timezone.now()
     failures = (result for result in engine.run_tests(candidate) if not result.passed)
     obstacles = [f"{result.problem.render(_)} {result.verdict.reason.render(_)}" for result in failures]
     simulation = since = None
@@ -65,5 +61,5 @@ def preview(candidate: engine.Policy) -> Preview:
         differences=differences(active.document if active else None, candidate.document),
         simulation=simulation,
         is_partial=since is not None,
-        open_requests=stored.open_count(candidate.id, now),
+        open_requests=stored.open_count(active, now) if active else 0,
     )

@@ -46,6 +46,10 @@ _END = Case(
 )
 
 
+def active_version(policy_id: str) -> PolicyVersion | None:
+    return PolicyVersion.objects.active().filter(policy_id=policy_id).first()
+
+
 def requests_under(policy_id: str, since: datetime | None = None) -> QuerySet[Request]:
     versions = list(PolicyVersion.objects.filter(policy_id=policy_id).values_list("pk", flat=True))
     requests = Request.objects.filter(policy_version_id__in=versions)
@@ -62,10 +66,10 @@ def start_of_latest(requests: QuerySet[Request], count: int) -> datetime | None:
     return times[0] if len(times) == 2 else None
 
 
-def open_count(policy_id: str, now: datetime) -> int:
-    """The requests that a new version would invalidate: those that could still be approved or claimed."""
+def open_count(version: PolicyVersion, now: datetime) -> int:
+    """The requests that replacing this version would invalidate: those that could still be approved or claimed."""
     alive = Q(status=Status.WAITING, due_at__gt=now) | Q(status=Status.APPROVED, execute_by__gt=now)
-    return Request.objects.filter(alive, status__in=UNCLAIMED, policy_version__in=_active(policy_id)).count()
+    return Request.objects.filter(alive, status__in=UNCLAIMED, policy_version=version).count()
 
 
 def samples(requests: QuerySet[Request]) -> Iterator[Sample]:
@@ -79,10 +83,6 @@ def samples(requests: QuerySet[Request]) -> Iterator[Sample]:
         if rows:
             last = rows[-1]
             rest = ordered.filter(created_at__gte=last.created_at).exclude(created_at=last.created_at, id__lte=last.id)
-
-
-def _active(policy_id: str) -> QuerySet[PolicyVersion]:
-    return PolicyVersion.objects.active().filter(policy_id=policy_id)
 
 
 def _sample(row: Any) -> Sample:

@@ -8,10 +8,9 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext as _
 
+from approvals.operations.checking import check_connections
+from approvals.operations.models import Connections
 from fourfold.base.admin import ReadOnly
-
-from .checking import check_connections
-from .models import Connections
 
 
 @admin.register(Connections)

@@ -3,16 +3,15 @@
 from enum import StrEnum
 
 from approvals.models import Request
+from approvals.operations.kinds.base import Job
+from approvals.operations.models import Run
+from approvals.operations.outcomes import Reading
+from approvals.operations.plans import compensation_job, run_job
 from policies.callers import compiled
 from policies.engine.facts import Facts
 from policies.engine.model import Action
 from policies.engine.operations.model import OperationKind
 from policies.engine.tiers import Tier
-
-from .kinds.base import Job
-from .models import Run
-from .outcomes import Reading
-from .plans import compensation_job, run_job
 
 
 class Guard(StrEnum):

@@ -7,17 +7,16 @@ from dataclasses import dataclass, replace
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from approvals.operations.connections import Missing, variable
+from approvals.operations.deadlines import within
+from approvals.operations.kinds import driver_for
+from approvals.operations.outcomes import Trouble
+from approvals.operations.reading import lane_of
 from fourfold.base.messages import Message
 from policies.callers import compiled
 from policies.engine.model import Action
 from policies.engine.operations.model import OperationKind
 from policies.models import PolicyVersion
-
-from .connections import Missing, variable
-from .deadlines import within
-from .kinds import driver_for
-from .outcomes import Trouble
-from .reading import lane_of
 
 TIMEOUT = 5
 

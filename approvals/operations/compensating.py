@@ -1,16 +1,14 @@
 """Takes back a run that went wrong, at most once."""
 
 from approvals.domain.inputs import Outcome
-from approvals.models import Request
+from approvals.operations.bindings import action_of, facts_of
+from approvals.operations.journal import Journal, Step, receipt_of
+from approvals.operations.models import STARTED, Run
+from approvals.operations.outcomes import Effect, Reading, Trouble
+from approvals.operations.plans import compensation_job
+from approvals.operations.reading import read
+from approvals.operations.running import perform
 from approvals.services.locking import locked
-
-from .bindings import action_of, facts_of
-from .journal import Journal, Step, receipt_of
-from .models import STARTED, Run
-from .outcomes import Effect, Reading, Trouble
-from .plans import compensation_job
-from .reading import read
-from .running import perform
 
 
 def start(journal: Journal) -> Run | None:
@@ -54,7 +52,7 @@ def read_back(journal: Journal, step: Step = Step.READ_BACK) -> Reading | None:
 
 def after_partial_run(journal: Journal, reading: Reading | None) -> Effect | None:
     """None if it is left to a person: there is no compensation, or no state to guard it with."""
-    request: Request = journal.request
+    request = journal.request
     operation = action_of(request).operation
     if not operation.compensate or request.undoes_id or (operation.read and reading is None):
         return None

@@ -4,9 +4,8 @@ import os
 import ssl
 from dataclasses import dataclass, field
 
+from approvals.operations.outcomes import Unreachable
 from fourfold.base.messages import gettext_noop
-
-from .outcomes import Unreachable
 
 REFUSED_SIGN_IN = gettext_noop("The server refused the user or the password.")
 

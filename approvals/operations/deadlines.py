@@ -12,9 +12,8 @@ from typing import TypeVar
 from django.db import connection as database
 from django.db import connections as databases
 
+from approvals.operations.outcomes import Trouble, Unclear, Unreachable
 from fourfold.base.messages import gettext_noop
-
-from .outcomes import Trouble, Unclear, Unreachable
 
 T = TypeVar("T")
 

@@ -7,15 +7,14 @@ from uuid import UUID
 from celery import current_app
 from django.utils.translation import gettext as _
 
+from approvals.operations.kinds import driver_class
+from approvals.operations.outcomes import Reading, Trouble, Unreachable
+from approvals.operations.plans import run_job
+from approvals.operations.reading import lane_of, read
+from approvals.operations.sharing import turn_to_read
 from fourfold.base.errors import Refusal
 from policies.engine.facts import Facts
 from policies.engine.model import Action
-
-from .kinds import driver_class
-from .outcomes import Reading, Trouble, Unreachable
-from .plans import run_job
-from .reading import lane_of, read
-from .sharing import turn_to_read
 
 __all__ = ["Reading", "dispatch", "read_state"]
 

@@ -8,12 +8,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from approvals.models import Request
+from approvals.operations.models import Run
+from approvals.operations.outcomes import Effect, Reading
 from audit.actors import GATEWAY, Actor
 from audit.events import Kind
 from audit.recorder import Entry, record_all
-
-from .models import Run
-from .outcomes import Effect, Reading
 
 
 class Step(models.TextChoices):

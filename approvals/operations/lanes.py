@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db import close_old_connections
 
-from . import worker
+from approvals.operations import worker
 
 logger = logging.getLogger(__name__)
 

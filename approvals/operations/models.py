@@ -6,8 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from approvals.domain.inputs import Outcome
 from approvals.models import Request
 from approvals.models.fields import JSONText
-
-from .outcomes import Reading
+from approvals.operations.outcomes import Reading
 
 STARTED = "started"
 

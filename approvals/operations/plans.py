@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from approvals.operations.kinds.base import Job, Values
+from approvals.operations.outcomes import BadValue, Reading, Trouble
+from approvals.operations.values import rows_of
 from fourfold.base.messages import gettext_noop
 from policies.engine.expressions import ExpressionError, Scope, variables
 from policies.engine.facts import Facts
 from policies.engine.operations.model import BEFORE, RESULT, Function, Operation, Step
 from policies.engine.plain import is_plain
-
-from .kinds.base import Job, Values
-from .outcomes import BadValue, Reading, Trouble
-from .values import rows_of
 
 
 def bind(operation: Operation, facts: Facts, steps: Iterable[Step | None]) -> dict[str, Any]:

@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 
+from approvals.operations.deadlines import within
+from approvals.operations.kinds import driver_for
+from approvals.operations.outcomes import Reading
+from approvals.operations.plans import bind
+from approvals.operations.targets import targets_of
 from policies.engine.facts import Facts
 from policies.engine.model import Action
 from policies.engine.operations.model import Operation
 from policies.engine.tiers import Tier
-
-from .deadlines import within
-from .kinds import driver_for
-from .outcomes import Reading
-from .plans import bind
-from .targets import targets_of
 
 
 def read(action: Action, facts: Facts, *, for_review: bool = False) -> Reading:

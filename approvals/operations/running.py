@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from approvals.domain.inputs import Outcome
+from approvals.operations.deadlines import within
+from approvals.operations.kinds import driver_for
+from approvals.operations.kinds.base import Job
+from approvals.operations.outcomes import Effect, Trouble, Unclear
+from approvals.operations.reading import lane_of
 from policies.engine.model import Action
 from policies.engine.tiers import Tier
-
-from .deadlines import within
-from .kinds import driver_for
-from .kinds.base import Job
-from .outcomes import Effect, Trouble, Unclear
-from .reading import lane_of
 
 
 def perform(action: Action, job: Job) -> Effect:

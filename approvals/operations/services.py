@@ -6,6 +6,11 @@ from django.utils.translation import gettext as _
 
 from approvals.domain.access import Ability
 from approvals.models import Request
+from approvals.operations import compensating
+from approvals.operations.bindings import action_of
+from approvals.operations.journal import Journal, Step
+from approvals.operations.outcomes import Effect, Reading
+from approvals.operations.values import same
 from approvals.services import settle
 from approvals.services.locking import locked
 from approvals.services.permitting import permit
@@ -13,12 +18,6 @@ from audit.actors import Actor
 from audit.proof.canonical import canonical
 from fourfold.base.errors import Refusal
 from policies.models import Person
-
-from . import compensating
-from .bindings import action_of
-from .journal import Journal, Step
-from .outcomes import Effect, Reading
-from .values import same
 
 
 def read_again(request: Request, person: Person) -> Reading:

@@ -8,19 +8,18 @@ from typing import Any
 
 from approvals.domain.lifecycle import Status
 from approvals.models import Request
+from approvals.operations.bindings import action_of, job_of
+from approvals.operations.kinds import driver_class
+from approvals.operations.kinds.base import Values
+from approvals.operations.kinds.http_values import query_of
+from approvals.operations.models import Run
+from approvals.operations.outcomes import Trouble
+from approvals.operations.plans import bind, compensation_job
+from approvals.operations.values import spell
 from policies.engine.expressions import overlap
 from policies.engine.model import Action
 from policies.engine.operations.model import BEFORE, RESULT, Function, HttpCall, Mail, Statement, Step
 from policies.engine.sensitive import MASK
-
-from .bindings import action_of, job_of
-from .kinds import driver_class
-from .kinds.base import Values
-from .kinds.http_values import query_of
-from .models import Run
-from .outcomes import Trouble
-from .plans import bind, compensation_job
-from .values import spell
 
 
 @dataclass(frozen=True, slots=True)

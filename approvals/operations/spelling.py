@@ -11,10 +11,9 @@ from typing import Any
 from uuid import UUID
 
 from approvals.domain.undo import new_value
+from approvals.operations.outcomes import Reading
+from approvals.operations.values import rows_of, same
 from policies.engine.verdict import Change
-
-from .outcomes import Reading
-from .values import rows_of, same
 
 
 def as_approved(reading: Reading, changes: Sequence[Change]) -> Any:

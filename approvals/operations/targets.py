@@ -5,12 +5,11 @@ from typing import Any
 import rfc8785
 from django.utils.crypto import salted_hmac
 
+from approvals.operations.kinds.base import Values
+from approvals.operations.values import rows_of
 from policies.engine.expressions import overlap
 from policies.engine.model import Action
 from policies.engine.operations.model import HttpCall, Operation, Statement
-
-from .kinds.base import Values
-from .values import rows_of
 
 
 def targets_of(action: Action, values: Values, state: Any) -> tuple[str, ...]:

@@ -10,10 +10,9 @@ from django.utils import timezone
 
 from approvals.domain.lifecycle import Status
 from approvals.models import Request
+from approvals.operations import lanes
+from approvals.operations.reading import lane_of
 from policies.callers import compiled
-
-from . import lanes
-from .reading import lane_of
 
 SCHEDULE = {"gateway-sweep": {"task": "approvals.operations.tasks.sweep", "schedule": 1.0}}
 

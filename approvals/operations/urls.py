@@ -1,6 +1,6 @@
 from django.urls import path
 
-from . import views
+from approvals.operations import views
 
 app_name = "operations"
 urlpatterns = [

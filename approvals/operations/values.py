@@ -8,13 +8,12 @@ from typing import Any
 
 import rfc8785
 
+from approvals.operations.outcomes import BadValue, Trouble
 from fourfold.base.messages import gettext_noop
-
-from .outcomes import BadValue, Trouble
+from policies.engine.plain import MAX_INTEGER
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 30
-_MAX_SAFE = 2**53 - 1
 _SHORTEST_SECRET = 8  # Hiding a shorter one would mangle ordinary words.
 
 
@@ -44,7 +43,7 @@ def _plain(value: Any, secrets: list[str], depth: int) -> Any:
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int | float):
-        return value if abs(value) <= _MAX_SAFE else str(value)
+        return value if abs(value) <= MAX_INTEGER else str(value)
     if isinstance(value, Decimal):
         return _number(value)
     if isinstance(value, datetime) and value.tzinfo:
@@ -59,7 +58,7 @@ def _plain(value: Any, secrets: list[str], depth: int) -> Any:
 def _number(value: Decimal) -> int | float | str:
     """A number, so that rules can compare it, unless that would lose a digit."""
     near = float(value)
-    if not abs(near) <= _MAX_SAFE or Decimal(repr(near)) != value:
+    if not abs(near) <= MAX_INTEGER or Decimal(repr(near)) != value:
         return str(value)
     return int(near) if near.is_integer() else near
 

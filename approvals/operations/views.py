@@ -13,11 +13,10 @@ from django.views.decorators.http import require_POST
 
 from approvals.domain.inputs import Outcome
 from approvals.models import Request
+from approvals.operations import services
 from approvals.services import propose_undo
 from fourfold.base.errors import Refusal
 from policies.models import Person
-
-from . import services
 
 
 def _button(press: Callable[[HttpRequest, Request, Person], Request]) -> Callable[..., HttpResponse]:

@@ -14,24 +14,23 @@ from approvals import services
 from approvals.domain.inputs import Claim, Outcome, Receipt
 from approvals.domain.lifecycle import Code, Status
 from approvals.models import Request
+from approvals.operations.bindings import action_of, facts_of, guard_of, job_of
+from approvals.operations.compensating import after_partial_run, read_back
+from approvals.operations.journal import Journal, Step, receipt_of
+from approvals.operations.kinds.base import STATE_MOVED, Job
+from approvals.operations.models import Run
+from approvals.operations.outcomes import Effect, Reading, Trouble, Unreachable
+from approvals.operations.plans import bind, needed_of, returned
+from approvals.operations.reading import read
+from approvals.operations.running import perform
+from approvals.operations.spelling import as_approved
+from approvals.operations.values import same
 from audit.actors import GATEWAY
 from fourfold.base.errors import Refusal
 from policies.callers import caller_for
 from policies.engine.model import Action
 from policies.engine.tiers import Tier
 from policies.standing import find_requester
-
-from .bindings import action_of, facts_of, guard_of, job_of
-from .compensating import after_partial_run, read_back
-from .journal import Journal, Step, receipt_of
-from .kinds.base import STATE_MOVED, Job
-from .models import Run
-from .outcomes import Effect, Reading, Trouble, Unreachable
-from .plans import bind, needed_of, returned
-from .reading import read
-from .running import perform
-from .spelling import as_approved
-from .values import same
 
 logger = logging.getLogger(__name__)
 

@@ -99,7 +99,7 @@ class PersonAdmin(ServiceAdmin):
             "remove_second_factors": factors.kinds(row),
             "unlink": identities.is_linked(row),
         }
-        return filter(offered.get, offered)
+        return (name for name, applies in offered.items() if applies)
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.password_view)

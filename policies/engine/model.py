@@ -151,7 +151,6 @@ class Policy:
     read_only: bool
     actions: Mapping[str, Action]
     roles: frozenset[str]  # Every role that it names.
-    evidence_record: tuple[str, ...]
     retention_days: int | None
     document: str  # Canonical JSON of the file's content.
     hash: str  # SHA-256 of `document`, in hex.

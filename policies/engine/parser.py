@@ -60,7 +60,6 @@ def _compile(document: str, findings: Findings) -> Policy:
         read_only=header.get("read_only", False),
         actions={action.id: action for action in actions},
         roles=frozenset(roles - {""}),
-        evidence_record=evidence.names("record"),
         retention_days=evidence.get("retention_days"),
         document=document,
         hash=hashlib.sha256(document.encode()).hexdigest(),

@@ -12,6 +12,7 @@ Schema = dict[str, Any]
 
 EFFECTS = ("read", "draft", "write", "send", "delete", "permission")
 EVIDENCE = ("source_record", "validation_result", "execution_receipt")
+# An export holds all of these, so a policy's list of them only has to be spelt right.
 RECORD_FIELDS = (
     "request_id",
     "agent_id",

@@ -77,7 +77,7 @@ class Simulation:
 
     def add(self, sample: Sample) -> tuple[Verdict | None, Verdict] | None:
         """What the present policy and the candidate say, or None if the proposal never reached a policy."""
-        label, facts, fate = sample[:3]
+        label, facts, fate = sample.label, sample.facts, sample.fate
         if fate is Fate.BARRED:
             for replay in filter(None, (self._new, self._old)):
                 replay.bar(facts)

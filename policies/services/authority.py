@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from fourfold.base import locks
 from fourfold.base.errors import Refusal
+from policies.engine.plain import is_plain
 
 M = TypeVar("M", bound=models.Model)
 
@@ -38,7 +39,7 @@ def check_values(row: models.Model, *names: str) -> None:
             continue
         value = getattr(row, field.attname)
         try:
-            if isinstance(value, str) and any(char == "\0" or "\ud800" <= char <= "\udfff" for char in value):
+            if isinstance(value, str) and not is_plain(value):
                 raise ValidationError(_("This is not valid text."))
             setattr(row, field.attname, field.clean(value, row))
         except ValidationError as error:

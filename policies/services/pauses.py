@@ -1,7 +1,5 @@
 """Stopping everything, one agent or one action, and starting again."""
 
-from difflib import get_close_matches
-
 from django.utils.translation import gettext as _
 
 from audit.actors import Actor
@@ -9,6 +7,7 @@ from audit.events import Kind
 from audit.recorder import record
 from fourfold.base.errors import Refusal
 from policies.callers import compiled
+from policies.engine.problems import nearest
 from policies.models import Agent, Pause, PolicyVersion
 from policies.services.authority import changing_authority, check_values
 
@@ -49,11 +48,11 @@ def _check_action(agent: Agent | None, action: str) -> None:
     """A misspelt action would look paused, and go on running."""
     if action in (known := known_actions(agent)):
         return
-    if nearest := get_close_matches(action, known, n=1):
+    if meant := nearest(action, known, 0.6):
         detail = _("Nothing was paused: there is no action “%(action)s”. Did you mean “%(nearest)s”?")
     else:
         detail = _("Nothing was paused: there is no action “%(action)s”.")
-    raise Refusal("unknown_action", detail % {"action": action, "nearest": "".join(nearest)}, status=404, path="action")
+    raise Refusal("unknown_action", detail % {"action": action, "nearest": meant}, status=404, path="action")
 
 
 def _record(kind: Kind, row: Pause, actor: Actor) -> None:

@@ -66,10 +66,9 @@ def test_wider_permissions_need_two_people(template):
     assert (found.tier, found.quorums) == ("independent_review", (Quorum(("system_owner", "security_owner"), 2),))
 
 
-def test_its_identity_roles_and_record_fields_are_kept(template):
+def test_its_identity_and_roles_are_kept(template):
     assert (template.id, template.version, template.owner) == ("customer-operations-agent", 1, "operations")
     assert template.roles == {"operations", "account_owner", "sales_lead", "system_owner", "security_owner"}
-    assert len(template.evidence_record) == 9
 
 
 def test_the_retail_calls_get_their_known_tiers():

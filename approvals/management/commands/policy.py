@@ -23,7 +23,6 @@ from policies.engine.replay import Sample
 from policies.engine.schema import SCHEMA
 from policies.engine.simulation import Simulation
 from policies.engine.source import MAX_BYTES
-from policies.models import PolicyVersion
 from policies.services import load_policy, members_by_role, operator
 
 
@@ -119,7 +118,7 @@ class Command(FourfoldCommand):
             if not simulation.total:
                 raise Error(_("%(file)s holds no proposal.") % {"file": path})
         else:
-            if not PolicyVersion.objects.filter(policy_id=candidate.id).exists():
+            if stored.active_version(candidate.id) is None:
                 detail = _("No version of %(id)s is loaded, so it has no stored requests. Give --proposals FILE.")
                 raise Error(detail % {"id": candidate.id})
             now = timezone.now()
@@ -143,7 +142,7 @@ class Command(FourfoldCommand):
             return self._parse(options["against"])
         if options["proposals"] and not _is_installed():
             return None
-        active = PolicyVersion.objects.active().filter(policy_id=policy_id).first()
+        active = stored.active_version(policy_id)
         return engine.restore(active.document) if active else None
 
     def _replay(self, simulation: Simulation, samples: Iterable[Sample], total: int | None, *, each: bool) -> None:

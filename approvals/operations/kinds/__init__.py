@@ -2,10 +2,9 @@
 
 from importlib import import_module
 
+from approvals.operations import connections
+from approvals.operations.kinds.base import Driver
 from policies.engine.operations.model import Operation
-
-from .. import connections
-from .base import Driver
 
 
 def driver_class(operation: Operation) -> type[Driver]:

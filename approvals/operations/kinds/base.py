@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from approvals.domain.inputs import Outcome
+from approvals.operations.connections import Connection
+from approvals.operations.outcomes import Effect, Reading
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Operation
-
-from ..connections import Connection
-from ..outcomes import Effect, Reading
 
 Values = Mapping[str, Any]
 

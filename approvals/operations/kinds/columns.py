@@ -9,11 +9,10 @@ from psycopg.adapt import AdaptersMap, Loader
 from psycopg.pq import Format
 from psycopg.types.string import TextLoader
 
+from approvals.operations.kinds.base import Values
+from approvals.operations.outcomes import Trouble
 from fourfold.base.messages import gettext_noop
 from policies.engine.operations.model import BEFORE, RESULT, Statement
-
-from ..outcomes import Trouble
-from .base import Values
 
 _BYTES = re.compile(r"\\x(?:[0-9a-fA-F]{2})*")
 

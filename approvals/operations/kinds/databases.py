@@ -13,11 +13,10 @@ from urllib.parse import quote
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
+from approvals.operations.connections import REFUSED_SIGN_IN, Connection, malformed, no_answer
+from approvals.operations.kinds import columns
+from approvals.operations.outcomes import BadValue, Trouble, Unreachable
 from fourfold.base.messages import gettext_noop
-
-from ..connections import REFUSED_SIGN_IN, Connection, malformed, no_answer
-from ..outcomes import BadValue, Trouble, Unreachable
-from . import columns
 
 _EXAMPLE = "postgresql://user:password@host/database"
 _CAUSES = {

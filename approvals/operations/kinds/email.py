@@ -8,13 +8,12 @@ from email.utils import parseaddr
 from urllib.parse import unquote, urlsplit
 
 from approvals.domain.inputs import Outcome
+from approvals.operations.connections import REFUSED_SIGN_IN, malformed, no_answer
+from approvals.operations.kinds.base import Driver, Job, Values
+from approvals.operations.kinds.letters import write
+from approvals.operations.outcomes import Effect, Unreachable
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Mail
-
-from ..connections import REFUSED_SIGN_IN, malformed, no_answer
-from ..outcomes import Effect, Unreachable
-from .base import Driver, Job, Values
-from .letters import write
 
 _PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
 _EXAMPLE = "smtp+tls://user:password@host:587"

@@ -14,14 +14,13 @@ from typing import Any
 import httpx
 
 from approvals.domain.inputs import Outcome
+from approvals.operations.connections import malformed, no_answer
+from approvals.operations.kinds.base import STATE_MOVED, Driver, Job, Values
+from approvals.operations.kinds.http_values import body_of, target_of
+from approvals.operations.outcomes import Effect, Reading, Trouble, Unreachable
+from approvals.operations.values import MAX_BYTES, plain, too_large
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import HttpCall
-
-from ..connections import malformed, no_answer
-from ..outcomes import Effect, Reading, Trouble, Unreachable
-from ..values import MAX_BYTES, plain, too_large
-from .base import STATE_MOVED, Driver, Job, Values
-from .http_values import body_of, target_of
 
 _HEADER_VALUE = re.compile(r"[ -~]{1,4096}")
 _STATUS = gettext_noop("The service answered with status %(status)s.")

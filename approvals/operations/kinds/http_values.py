@@ -5,13 +5,12 @@ import unicodedata
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from approvals.operations.kinds.base import Values
+from approvals.operations.outcomes import BadValue
+from approvals.operations.values import spell
 from fourfold.base.messages import gettext_noop
 from policies.engine.operations.model import BEFORE, RESULT, HttpCall
 from policies.engine.operations.templates import fill, fill_text, sole_name
-
-from ..outcomes import BadValue
-from ..values import spell
-from .base import Values
 
 MAX_TARGET = 8000
 # Servers and proxies decode a path, some of them twice, and then split it on either slash or cut it at `;`.

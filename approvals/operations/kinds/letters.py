@@ -13,14 +13,13 @@ from email.policy import compat32
 from email.utils import formataddr, formatdate, parseaddr
 from typing import Any
 
+from approvals.operations.kinds.base import Values
+from approvals.operations.outcomes import BadValue
+from approvals.operations.values import spell
 from fourfold.base.messages import gettext_noop
 from policies.engine.operations.model import Mail
 from policies.engine.operations.steps import ADDRESS
 from policies.engine.operations.templates import fill, fill_text
-
-from ..outcomes import BadValue
-from ..values import spell
-from .base import Values
 
 MAX_RECIPIENTS = 100
 MAX_SUBJECT = 998

@@ -9,14 +9,13 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from approvals.domain.inputs import Outcome
+from approvals.operations.connections import no_answer
+from approvals.operations.functions import Call, Failed, Partial
+from approvals.operations.kinds.base import Driver, Job, Values
+from approvals.operations.outcomes import Effect, Reading, Trouble, Unreachable
+from approvals.operations.values import plain
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Function
-
-from ..connections import no_answer
-from ..functions import Call, Failed, Partial
-from ..outcomes import Effect, Reading, Trouble, Unreachable
-from ..values import plain
-from .base import Driver, Job, Values
 
 GROUP = "fourfold.operations"
 

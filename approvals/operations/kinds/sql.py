@@ -11,15 +11,14 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError
 
 from approvals.domain.inputs import Outcome
+from approvals.operations.kinds.base import STATE_MOVED, Driver, Job, Values
+from approvals.operations.kinds.columns import refuse_bytes_as_text
+from approvals.operations.kinds.databases import code_of, explain, transaction
+from approvals.operations.outcomes import BadValue, Effect, Reading, Trouble
+from approvals.operations.values import plain, same
 from fourfold.base.messages import Message, gettext_noop
 from policies.engine.operations.model import Statement
 from policies.engine.operations.schema import MAX_ROWS
-
-from ..outcomes import BadValue, Effect, Reading, Trouble
-from ..values import plain, same
-from .base import STATE_MOVED, Driver, Job, Values
-from .columns import refuse_bytes_as_text
-from .databases import code_of, explain, transaction
 
 _CONFLICTS = {"40001", "40P01"}  # Another transaction got there first, and ours was rolled back.
 _TRIES = 3

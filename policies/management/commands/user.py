@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 
 from fourfold.base.commands import Error, FourfoldCommand
 from policies import services
+from policies.engine.plain import is_plain
 from policies.models import Person, Role
 from policies.signin import factors, links, lockout
 
@@ -79,7 +80,7 @@ class Command(FourfoldCommand):
                 "inactive": not person.is_active,
             }
             roles = ",".join(role.name for role in person.roles.all())
-            self.stdout.write("\t".join([person.username, roles, ",".join(filter(marks.get, marks))]))
+            self.stdout.write("\t".join([person.username, roles, ",".join(mark for mark in marks if marks[mark])]))
 
 
 def _read_password() -> str:
@@ -92,6 +93,6 @@ def _read_password() -> str:
         raise Error("--password-stdin was given, but standard input held no password.")
     if len(password) > MAX_PASSWORD:
         raise Error(f"A password can have {MAX_PASSWORD} characters at most.")
-    if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in password):
+    if not is_plain(password):
         raise Error(_NOT_TEXT)
     return password
