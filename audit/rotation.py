@@ -45,7 +45,9 @@ def _holds_key() -> bool:
         sealing.signed_tree(vault.keyring())
     except BrokenTrail as broken:
         return broken.finding.fault != Fault.CHECKPOINT_FORGED
-    except Refusal:
+    except Refusal as refusal:
+        if refusal.code == vault.UNREADABLE:  # It is there, and a new key would be written over it.
+            raise
         return False
     return True
 

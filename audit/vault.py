@@ -9,6 +9,7 @@ import secrets
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
@@ -18,6 +19,8 @@ from audit.models import Checkpoint
 from audit.proof.notes import PublicKey, Signer, from_base64, to_base64
 from fourfold.base.errors import Refusal
 from fourfold.base.files import write_once
+
+UNREADABLE = "audit_key_unreadable"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,27 @@ class Keyring:
     def public_keys(self) -> list[PublicKey]:
         return [*self.retired, self.signer.public]
 
+    def encode(self) -> bytes:
+        data = {
+            "name": self.signer.name,
+            "private_key": to_base64(self.signer.private.private_bytes_raw()),
+            "retired": [str(key) for key in self.retired],
+            "handovers": self.handovers,
+        }
+        return json.dumps(data, indent=2).encode()
+
+    @classmethod
+    def decode(cls, content: bytes) -> Self:
+        """Raise `ValueError` unless `encode` could have written it."""
+        try:
+            data = json.loads(content)
+            signer = Signer(data["name"], Ed25519PrivateKey.from_private_bytes(from_base64(data["private_key"])))
+            if not all(isinstance(text, str) for text in (signer.name, *data["retired"], *data["handovers"])):
+                raise ValueError("A name, a key or a handover is not text.")
+            return cls(signer, tuple(map(PublicKey.parse, data["retired"])), tuple(data["handovers"]))
+        except (KeyError, TypeError) as error:
+            raise ValueError("This is not a keyring.") from error
+
 
 def folder() -> Path:
     return Path(settings.DATA_DIR) / "audit"
@@ -40,21 +64,23 @@ def keyring() -> Keyring:
     path = folder() / "keys.json"
     signed = not path.exists() and Checkpoint.objects.exists()
     if not signed and not path.exists():
-        write_once(path, _encode(Keyring(Signer.generate(f"fourfold-{secrets.token_hex(6)}"))))
+        write_once(path, Keyring(Signer.generate(f"fourfold-{secrets.token_hex(6)}")).encode())
+        _give_to_owner(path)
     try:
-        data = json.loads(path.read_bytes())
-        signer = Signer(data["name"], Ed25519PrivateKey.from_private_bytes(from_base64(data["private_key"])))
-        return Keyring(signer, tuple(map(PublicKey.parse, data["retired"])), tuple(data["handovers"]))
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        return Keyring.decode(path.read_bytes())
+    except (FileNotFoundError, ValueError) as error:
         detail = _(
             "The audit key in %(path)s is missing or unreadable. Every Fourfold process needs the same data folder. "
             "Restore the file from a backup, or run: fourfold audit rotate-key --lost"
         )
         raise Refusal("audit_key_missing", detail % {"path": path}) from error
+    except OSError as error:
+        detail = _("%(path)s cannot be read: %(cause)s. It has to belong to the user that runs Fourfold.")
+        raise Refusal(UNREADABLE, detail % {"path": path, "cause": error.strerror}) from error
 
 
 def store_keyring(keys: Keyring) -> None:
-    _replace(folder() / "keys.json", _encode(keys))
+    _replace(folder() / "keys.json", keys.encode())
 
 
 def checkpoint() -> str | None:
@@ -68,14 +94,11 @@ def store_checkpoint(note: str) -> None:
     _replace(folder() / "checkpoint", note.encode())
 
 
-def _encode(keys: Keyring) -> bytes:
-    data = {
-        "name": keys.signer.name,
-        "private_key": to_base64(keys.signer.private.private_bytes_raw()),
-        "retired": [str(key) for key in keys.retired],
-        "handovers": keys.handovers,
-    }
-    return json.dumps(data, indent=2).encode()
+def _give_to_owner(path: Path) -> None:
+    """A command that is run with sudo must not leave a file that the service cannot read."""
+    if os.geteuid() == 0 and (owner := folder().parent.stat()).st_uid:
+        for each in (folder(), path):
+            os.chown(each, owner.st_uid, owner.st_gid, follow_symlinks=False)
 
 
 def _replace(path: Path, content: bytes) -> None:
@@ -84,6 +107,7 @@ def _replace(path: Path, content: bytes) -> None:
         draft.write(content)
         draft.flush()
         os.fsync(draft.fileno())
+    _give_to_owner(Path(draft.name))
     Path(draft.name).replace(path)
     directory = os.open(path.parent, os.O_RDONLY)
     try:

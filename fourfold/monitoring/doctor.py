@@ -5,6 +5,7 @@ import os
 import shutil
 import smtplib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from urllib.parse import urlsplit
@@ -110,6 +111,13 @@ def _data_folder() -> Iterator[Result]:
         yield Result(Level.OK, f"{folder} has {free / 2**30:.1f} GiB free.")
     if folder.stat().st_mode & 0o077:
         yield Result(Level.WARNING, "Other users can enter it.", f"Run: chmod 700 {folder}")
+    owner = folder.stat().st_uid
+    for path in sorted([*folder.glob("*"), *folder.glob("audit/*")]):
+        with suppress(FileNotFoundError):  # A draft, or SQLite's log, may have gone meanwhile.
+            if owner and path.name != "lost+found" and path.stat().st_uid != owner:
+                found = f"{path} belongs to another user, as after a command that was run with sudo."
+                yield Result(Level.WARNING, found, f"Run: chown -R --reference={folder} {folder}")
+                break
 
 
 def _database() -> Iterator[Result]:

@@ -1,4 +1,7 @@
+import os
 from io import StringIO
+from pathlib import Path
+from unittest import mock
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -56,3 +59,22 @@ def test_a_key_that_is_not_lost_cannot_be_declared_lost():
     seal()
     with pytest.raises(CommandError, match="not lost"):
         audit("rotate-key", "--lost")
+
+
+def test_a_key_that_may_not_be_read_is_not_taken_for_lost():
+    write()
+    seal()
+    key = audit("key")
+    denied = mock.patch.object(Path, "read_bytes", side_effect=PermissionError(13, "Permission denied"))
+    with denied, pytest.raises(CommandError, match=r"keys\.json cannot be read: Permission denied"):
+        audit("rotate-key", "--lost")
+    assert audit("key", "--all") == key
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+def test_what_is_written_under_sudo_belongs_to_the_data_folders_owner(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    os.chown(tmp_path, 10001, 10001)
+    for command in ("key", "rotate-key"):
+        audit(command)
+        assert {path.stat().st_uid for path in [vault.folder(), *vault.folder().iterdir()]} == {10001}
