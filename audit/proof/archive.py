@@ -24,7 +24,7 @@ _LITTER = re.compile(r"__MACOSX/(.*/)?\._[^/]*|(.*/)?\.DS_Store")
 
 
 class Invalid(Exception):
-    """The export is not whole. The message says where."""
+    """The archive is not whole. The message says where."""
 
 
 class _BoundedFile(io.BufferedReader):
@@ -35,9 +35,9 @@ class _BoundedFile(io.BufferedReader):
 
 
 class Archive:
-    """The files of an export by name, whichever tool zipped them, and whether or not inside one folder."""
+    """The files of an export or a backup by name, whichever tool zipped them, and whether or not inside one folder."""
 
-    def __init__(self, source: zipfile.ZipFile) -> None:
+    def __init__(self, source: zipfile.ZipFile, kind: str) -> None:
         self._source = source
         named = [(info.filename.replace("\\", "/").removeprefix("./"), info) for info in source.infolist()]
         files = [(name, info) for name, info in named if info.file_size or not (name.endswith("/") or name == "")]
@@ -45,14 +45,14 @@ class Archive:
         files = [(name, info) for name, info in files if not _LITTER.fullmatch(name)]
         manifests = [name for name, _ in files if name.rpartition("/")[2] == layout.MANIFEST]
         if len(files) == 1 and files[0][0].lower().endswith(".zip"):
-            raise Invalid(f"It only holds another archive, {files[0][0]!r}. Unpack that one, and verify it.")
+            raise Invalid(f"It only holds another archive, {files[0][0]!r}. Unpack that one, and use it.")
         if not manifests:
-            raise Invalid(f"{layout.MANIFEST} is missing, so this is not a whole Fourfold export.")
+            raise Invalid(f"{layout.MANIFEST} is missing, so this is not a whole Fourfold {kind}.")
         folder = min(manifests, key=len).removesuffix(layout.MANIFEST)
         self._files: dict[str, zipfile.ZipInfo] = {}
         for name, info in files:
             if not name.startswith(folder):
-                raise Invalid(f"{name!r} was added: it is outside the export's folder.")
+                raise Invalid(f"{name!r} was added: it is outside the {kind}'s folder.")
             if self._files.setdefault(name.removeprefix(folder), info) is not info:
                 raise Invalid(f"{name!r} is in the archive twice.")
 
@@ -71,18 +71,18 @@ class Archive:
 
     def read(self, name: str) -> bytes:
         self.refuse_larger(name, MAX_SMALL_FILE)
-        with self._open(name) as member:
+        with self.open(name) as member:
             return member.read(MAX_SMALL_FILE)
 
     def sha256(self, name: str) -> str:
         digest = hashlib.sha256()
-        with self._open(name) as member:
+        with self.open(name) as member:
             while block := member.read(MIB):
                 digest.update(block)
         return digest.hexdigest()
 
     def lines(self, name: str, progress: Callable[[int], object] | None = None) -> Iterator[tuple[int, bytes]]:
-        with self._open(name) as member, io.BufferedReader(member, MIB) as buffered:  # type: ignore[type-var]
+        with self.open(name) as member, io.BufferedReader(member, MIB) as buffered:  # type: ignore[type-var]
             for number, line in enumerate(iter(lambda: buffered.readline(MAX_LINE + 1), b""), 1):
                 if len(line) > MAX_LINE:
                     raise Invalid(f"{name}, line {number} is longer than {MAX_LINE // MIB} MiB.")
@@ -96,7 +96,7 @@ class Archive:
         return self._files[name]
 
     @contextmanager
-    def _open(self, name: str) -> Iterator[IO[bytes]]:
+    def open(self, name: str) -> Iterator[IO[bytes]]:
         info = self._info(name)
         if info.flag_bits & 1:
             raise Invalid(f"{name} is encrypted. Zip the files again without a password.")
@@ -111,7 +111,7 @@ class Archive:
 
 
 @contextmanager
-def open_archive(path: Path) -> Iterator[Archive]:
+def open_archive(path: Path, kind: str = "export") -> Iterator[Archive]:
     """A file that cannot be opened at all raises `OSError`."""
     with _BoundedFile(io.FileIO(path)) as file:
         try:
@@ -119,4 +119,4 @@ def open_archive(path: Path) -> Iterator[Archive]:
         except (*_DAMAGE, ValueError) as error:
             raise Invalid(f"It is not a ZIP archive, or it is damaged or cut short ({error}).") from error
         with source:
-            yield Archive(source)
+            yield Archive(source, kind)

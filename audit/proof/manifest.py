@@ -55,6 +55,8 @@ class Signed(NamedTuple):
 
 def authenticate(archive: Archive, trusted: Iterable[PublicKey]) -> Signed:
     """Read the manifest, if a trusted key signed it, or one to which a trusted key handed over."""
+    if "tables/audit_event.jsonl" in archive.sizes:
+        raise Invalid("It is a backup, which holds the private keys. Give a file that `fourfold export` made.")
     raw, note = archive.read(layout.MANIFEST), archive.read(layout.SIGNATURE).decode(errors="replace")
     if note.endswith("\r\n"):
         raise Invalid(f"{layout.SIGNATURE} was changed: a tool has converted its line endings. Use the original files.")

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from audit import vault
 from fourfold.backups import tables
-from fourfold.backups.manifest import AUDIT_KEYS, CHECKPOINT, SECRET_KEY, Manifest
+from fourfold.backups.manifest import AUDIT_KEYS, CHECKPOINT, MANIFEST, SECRET_KEY, Manifest, file_member, table_member
 from fourfold.base import storage
 from fourfold.base.errors import Refusal
 
@@ -56,20 +56,20 @@ def _write(archive: ZipFile) -> Manifest:
         storage.refuse_newer(loader, migrations, "this database")
         for table, model in tables.models_at(loader, migrations).items():
             if table not in LEFT_OUT:
-                with archive.open(f"tables/{table}.jsonl", "w", force_zip64=True) as out:
+                with archive.open(table_member(table), "w", force_zip64=True) as out:
                     columns[table], rows[table] = tables.columns(model), tables.dump(model, out)
     # Once anything is signed, a backup without the key would be no backup: `keyring` refuses.
     has_key = rows.get("audit_checkpoint") or (settings.DATA_DIR / AUDIT_KEYS).exists()
     manifest = Manifest(taken_at, migrations, columns, rows, str(vault.keyring().signer.public) if has_key else None)
     _add_file(archive, AUDIT_KEYS)
     _add_file(archive, SECRET_KEY)
-    manifest.write(archive)
+    archive.writestr(MANIFEST, manifest.encode())
     return manifest
 
 
 def _add_file(archive: ZipFile, name: str) -> None:
     if (settings.DATA_DIR / name).exists():
-        archive.writestr(f"files/{name}", (settings.DATA_DIR / name).read_bytes())
+        archive.writestr(file_member(name), (settings.DATA_DIR / name).read_bytes())
 
 
 @contextmanager

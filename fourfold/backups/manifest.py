@@ -1,18 +1,26 @@
-"""What a backup says of itself."""
+"""What a backup says of itself, and the names of its files."""
 
 import json
-import zlib
 from dataclasses import asdict, dataclass
 from typing import Self
-from zipfile import BadZipFile, ZipFile
 
-from fourfold.base.errors import Refusal
+from audit.proof.archive import Invalid
 
 FORMAT = "fourfold-backup/1"
+MANIFEST = "manifest.json"
 
 SECRET_KEY = "secret-key"
 AUDIT_KEYS = "audit/keys.json"
 CHECKPOINT = "audit/checkpoint"
+FILES = (SECRET_KEY, AUDIT_KEYS, CHECKPOINT)
+
+
+def file_member(name: str) -> str:
+    return f"files/{name}"
+
+
+def table_member(table: str) -> str:
+    return f"tables/{table}.jsonl"
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,30 +31,20 @@ class Manifest:
     rows: dict[str, int]
     audit_key: str | None
 
-    def write(self, archive: ZipFile) -> None:
-        archive.writestr("manifest.json", json.dumps({"format": FORMAT, **asdict(self)}))
+    def encode(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)})
 
     @classmethod
-    def read(cls, archive: ZipFile) -> Self:
-        """Also reads every member to its end, so that damage shows before a restore has touched anything."""
+    def decode(cls, raw: bytes) -> Self:
         try:
-            fields = json.loads(archive.read("manifest.json"))
-            if fields.pop("format") != FORMAT:
+            fields = json.loads(raw)
+            if fields["format"] != FORMAT:
+                raise Invalid(f"{MANIFEST} is of the format {fields['format']!r}, and this Fourfold reads {FORMAT}.")
+            columns = {table: list(names) for table, names in fields["columns"].items()}
+            rows = {table: int(count) for table, count in fields["rows"].items()}
+            migrations = [(str(app), str(name)) for app, name in fields["migrations"]]
+            if rows.keys() != columns.keys():
                 raise ValueError
-            manifest = cls(**fields | {"migrations": [(app, name) for app, name in fields["migrations"]]})
-            for table, expected in manifest.rows.items():
-                with archive.open(f"tables/{table}.jsonl") as rows:
-                    if sum(1 for _ in rows) != expected:
-                        raise BadZipFile
-            for name in archive.namelist():
-                if name.startswith("files/"):
-                    archive.read(name)
-        except (BadZipFile, EOFError, zlib.error):
-            raise Refusal("damaged_backup", f"{archive.filename} is damaged. Nothing was changed.") from None
+            return cls(fields["taken_at"], migrations, columns, rows, fields["audit_key"])
         except (AttributeError, KeyError, TypeError, ValueError):
-            raise not_a_backup(archive.filename) from None
-        return manifest
-
-
-def not_a_backup(name: object) -> Refusal:
-    return Refusal("not_a_backup", f"{name} is not a whole backup that this Fourfold can read. Nothing was changed.")
+            raise Invalid(f"{MANIFEST} was changed, or is not that of a Fourfold backup.") from None

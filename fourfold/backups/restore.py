@@ -1,17 +1,19 @@
 """Restore a backup. What was there is set aside, never destroyed, and no approval from before can be claimed."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
 from django.utils import timezone
 
 from approvals.services.recovery import void_open_approvals
@@ -21,11 +23,18 @@ from audit.actors import Actor
 from audit.models import Event
 from audit.restore import Gap, record_restore
 from fourfold.backups import tables
-from fourfold.backups.manifest import AUDIT_KEYS, CHECKPOINT, SECRET_KEY, Manifest, not_a_backup
+from fourfold.backups.manifest import AUDIT_KEYS, SECRET_KEY, Manifest, file_member, table_member
+from fourfold.backups.reading import Backup, open_backup, unusable
 from fourfold.base import storage
 from fourfold.base.errors import Refusal
 from fourfold.base.files import write_once
 from policies import guards as version_guards
+
+LATER_CHANGES = (
+    "Later changes are undone. Before you start Fourfold, place again any legal hold and load again any policy "
+    "that came since: retention runs at the start, and cannot be undone.\n"
+    "Also revoke keys and roles, remove people, pause and erase again where you had since."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +46,11 @@ class Restored:
 
 
 def restore(path: Path, actor: Actor, *, replace: bool) -> Restored:
-    try:
-        archive = ZipFile(path)
-    except BadZipFile:
-        raise not_a_backup(path) from None
-    with archive:
-        manifest = Manifest.read(archive)
-        storage.refuse_newer(MigrationLoader(None), manifest.migrations, "this backup")
+    with open_backup(path) as backup:
+        manifest = backup.manifest
+        models = _models(path, manifest)
+        _refuse_without_key(path, backup)
+        _refuse_other_owner()
         with _alone():
             if not replace and _holds_data():
                 raise Refusal("not_empty", "This database is in use. With --replace, it is set aside for the backup.")
@@ -51,13 +58,50 @@ def restore(path: Path, actor: Actor, *, replace: bool) -> Restored:
             write_once(settings.DATA_DIR / storage.RESTORING, b"")
             aside = _Aside()
             aside.database()
-            _load(archive, manifest)
-            _restore_keys(archive, manifest, aside)
+            _load(backup, models)
+            _restore_keys(backup, aside)
             storage.migrate()
             voided = void_open_approvals(actor)
             gap = record_restore(actor, {"backup_taken_at": manifest.taken_at, "voided": voided})
             (settings.DATA_DIR / storage.RESTORING).unlink()
     return Restored(manifest, voided, gap, aside.places)
+
+
+def _models(path: Path, manifest: Manifest) -> dict[str, type[Model]]:
+    """Those of the version that took the backup."""
+    loader = MigrationLoader(None)
+    storage.refuse_newer(loader, manifest.migrations, "this backup")
+    models = tables.models_at(loader, manifest.migrations)
+    for table, columns in manifest.columns.items():
+        if table not in models or not all(name in tables.columns(models[table]) for name in columns):
+            raise unusable(path, f"This Fourfold does not know {table_member(table)}. A newer one may have made it.")
+    return models
+
+
+def _refuse_without_key(path: Path, backup: Backup) -> None:
+    """The restore itself has to be signed, so a backup whose key was taken out needs a folder that has it."""
+    key = backup.manifest.audit_key
+    if key and key not in _public_keys(backup.files.get(AUDIT_KEYS)) + _public_keys(_keys_here()):
+        raise unusable(path, f"{file_member(AUDIT_KEYS)} is missing or was changed, and the data folder lacks its key.")
+
+
+def _keys_here() -> bytes | None:
+    path = settings.DATA_DIR / AUDIT_KEYS
+    return path.read_bytes() if path.exists() else None
+
+
+def _public_keys(content: bytes | None) -> list[str]:
+    try:
+        return [str(key) for key in vault.Keyring.decode(content or b"").public_keys]
+    except ValueError:
+        return []
+
+
+def _refuse_other_owner() -> None:
+    """Under sudo, the restore would leave a database and keys that the service cannot open."""
+    folder = settings.DATA_DIR
+    if folder.exists() and os.geteuid() == 0 and (owner := folder.stat().st_uid):
+        raise Refusal("other_owner", f"Restore as the user who owns {folder} (uid {owner}). Nothing was changed.")
 
 
 @contextmanager
@@ -115,20 +159,21 @@ class _Aside:
             self.places.append(f"the PostgreSQL schema {self.name}")
 
 
-def _load(archive: ZipFile, manifest: Manifest) -> None:
-    """Into the tables of the version that took the backup."""
+def _load(backup: Backup, models: dict[str, type[Model]]) -> None:
     executor = MigrationExecutor(connection)
     graph = executor.loader.graph
-    applied = {key for key in manifest.migrations if key in graph.nodes}
+    applied = {key for key in backup.manifest.migrations if key in graph.nodes}
     in_order = dict.fromkeys(key for leaf in graph.leaf_nodes() for key in graph.forwards_plan(leaf))
     executor.migrate(sorted(applied), [(graph.nodes[key], False) for key in in_order if key in applied])
-    models = tables.models_at(executor.loader, applied)
     with transaction.atomic(), connection.cursor() as cursor:
         trail_guards.remove(connection)
         version_guards.remove(connection)
-        for table, columns in manifest.columns.items():
-            with archive.open(f"tables/{table}.jsonl") as lines:
-                tables.load(models[table], columns, lines)
+        for table, columns in backup.manifest.columns.items():
+            try:
+                tables.load(models[table], columns, backup.rows(table))
+            except (OverflowError, TypeError, ValidationError, ValueError):
+                detail = f"A value in {table_member(table)} was changed. Restore the original file, with --replace."
+                raise Refusal("unusable_backup", detail) from None
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)
         trail_guards.install(connection)
@@ -138,18 +183,13 @@ def _load(archive: ZipFile, manifest: Manifest) -> None:
             cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, models))}")
 
 
-def _restore_keys(archive: ZipFile, manifest: Manifest, aside: _Aside) -> None:
+def _restore_keys(backup: Backup, aside: _Aside) -> None:
     """This trail's own keys and checkpoint stay: they may be newer than the backup, and they show what was lost."""
-    if manifest.audit_key and (settings.DATA_DIR / AUDIT_KEYS).exists():
-        try:
-            if manifest.audit_key not in map(str, vault.keyring().public_keys):
-                aside.files("audit")
-        except Refusal:
-            aside.files(AUDIT_KEYS)
-    saved = {name: f"files/{name}" for name in (SECRET_KEY, AUDIT_KEYS, CHECKPOINT)}
-    for name, member in saved.items():
-        if member in archive.namelist():
-            content, path = archive.read(member), settings.DATA_DIR / name
-            if name == SECRET_KEY and path.exists() and path.read_bytes() != content:
-                aside.files(name)
-            write_once(path, content)
+    key, here = backup.manifest.audit_key, _public_keys(_keys_here())
+    if key and key not in here:
+        aside.files("audit" if here else AUDIT_KEYS)
+    for name, content in backup.files.items():
+        path = settings.DATA_DIR / name
+        if name == SECRET_KEY and path.exists() and path.read_bytes() != content:
+            aside.files(name)
+        write_once(path, content)

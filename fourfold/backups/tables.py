@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import islice
 from typing import IO, Any
@@ -33,7 +33,7 @@ def dump(model: type[Model], out: IO[bytes]) -> int:
     return count
 
 
-def load(model: type[Model], names: list[str], lines: IO[bytes]) -> None:
+def load(model: type[Model], names: list[str], rows: Iterator[list[Any]]) -> None:
     """Plain inserts: the ORM's would set `auto_now` times afresh."""
     quote = connection.ops.quote_name
     fields: list[Any] = [model._meta.get_field(name) for name in names]
@@ -43,7 +43,7 @@ def load(model: type[Model], names: list[str], lines: IO[bytes]) -> None:
     )
     with connection.cursor() as cursor:
         cursor.execute(f"DELETE FROM {table}")  # Whatever a migration put there.
-        while batch := [json.loads(line) for line in islice(lines, BATCH)]:
+        while batch := list(islice(rows, BATCH)):
             cursor.executemany(
                 insert, [[_for_column(*pair) for pair in zip(fields, row, strict=True)] for row in batch]
             )

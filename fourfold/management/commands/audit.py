@@ -6,6 +6,7 @@ from tqdm import tqdm
 from approvals.services.recovery import void_open_approvals
 from audit import checking, restore, rotation, sealing, tree, vault
 from audit.actors import operator
+from fourfold.backups.restore import LATER_CHANGES
 from fourfold.base.commands import Error, FourfoldCommand
 
 
@@ -40,6 +41,7 @@ class Command(FourfoldCommand):
                 voided = void_open_approvals(operator())
                 self.stdout.write(f"Open requests that were ended, since they may already have run: {voided:,}.")
                 self.stdout.write(str(restore.record_restore(operator(), {"voided": voided})))
+                self.stdout.write(LATER_CHANGES)
 
     def check_trail(self) -> None:
         with _bar("Checking", tree.size()) as bar:

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from audit.actors import operator
-from fourfold.backups.restore import restore
+from fourfold.backups.restore import LATER_CHANGES, restore
 from fourfold.base.commands import FourfoldCommand
 
 
@@ -27,4 +27,4 @@ class Command(FourfoldCommand):
             say(f"Sealed events that came after the backup and are lost: {done.gap.lost:,}. The trail records the gap.")
         for place in done.set_aside:
             say(f"What was here before is in {place}. Remove it when you no longer need it.")
-        say("Later changes are undone: revoke keys, remove people, pause and erase again where you had since.")
+        say(LATER_CHANGES)
