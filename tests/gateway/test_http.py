@@ -166,15 +166,18 @@ def filtered(query, **more):
         ({"status": 0}, "?s=0"),
     ],
 )
-def test_only_a_null_leaves_its_key_out_of_the_query(shop, args, sent):
-    run(filtered({"s": "{status}"}), **args)
+def test_only_a_null_leaves_an_optional_key_out_of_the_query(shop, args, sent):
+    run(filtered({"s?": "{status}"}), **args)
     assert [call.target for call in shop.seen] == [f"/api/orders{sent}"]
 
 
-@pytest.mark.parametrize(("template", "status"), [("is:{status}", None), ("{status}", []), ("{status}", [None])])
-def test_a_null_inside_a_query_value_or_an_empty_list_is_refused(template, status):
+@pytest.mark.parametrize(
+    ("key", "template", "status"),
+    [("s", "{status}", None), ("s?", "is:{status}", None), ("s?", "{status}", []), ("s?", "{status}", [None])],
+)
+def test_any_other_null_in_a_query_or_an_empty_list_is_refused(key, template, status):
     with pytest.raises(Refusal) as refusal:
-        read_state(filtered({"s": template}), facts_of(status=status))
+        read_state(filtered({key: template}), facts_of(status=status))
     assert refusal.value.code == "invalid_arguments"
 
 

@@ -49,7 +49,7 @@ def test_a_sensitive_value_and_the_credential_are_not_on_the_page(shop, client):
 
 @pytest.mark.parametrize(("sensitive", "shown"), [([], "7"), (["args.status"], "{id}")])
 def test_a_query_key_that_is_left_out_is_not_on_the_page(shop, client, sensitive, shown):
-    call = CANCEL["run"] | {"query": {"notify": True, "why": "{why}"}}
+    call = CANCEL["run"] | {"query": {"notify": True, "why?": "{why}"}}
     params = CANCEL["params"] | {"why": "has(args.why) ? args.why : null"}
     operation = CANCEL | {"params": params, "run": call, "compensate": call}
     office = Office(policy_of(cancel={"operation": operation, "sensitive": sensitive}))

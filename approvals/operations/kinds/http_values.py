@@ -9,7 +9,7 @@ from approvals.operations.kinds.base import Values
 from approvals.operations.outcomes import BadValue
 from approvals.operations.values import spell
 from fourfold.base.messages import gettext_noop
-from policies.engine.operations.model import BEFORE, RESULT, HttpCall
+from policies.engine.operations.model import HttpCall
 from policies.engine.operations.templates import fill, fill_text, sole_name
 
 MAX_TARGET = 8000
@@ -34,12 +34,16 @@ def target_of(step: HttpCall, values: Values) -> str:
 
 
 def query_of(step: HttpCall, values: Values) -> dict[str, Any]:
-    """The query, still unfilled, without each key whose whole value is a parameter that is null.
+    """The query, still unfilled. A key that ends in `?` is left out if its whole value is a null.
 
-    A null in the old state or in a run's answer stays, to be refused: a compensation must not lose its filter.
+    Any other null stays, to be refused: leaving a filter out widens the call, so only the policy may allow that.
     """
-    nulls = {name for name, value in values.items() if value is None and not name.startswith((BEFORE, RESULT))}
-    return {key: template for key, template in step.query.items() if sole_name(template) not in nulls}
+    nulls = {name for name, value in values.items() if value is None}
+    return {
+        key.removesuffix("?"): template
+        for key, template in step.query.items()
+        if not (key.endswith("?") and sole_name(template) in nulls)
+    }
 
 
 def body_of(step: HttpCall, values: Values) -> Any:
