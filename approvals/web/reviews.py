@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 from uuid import UUID
 
 from django.http import Http404, HttpRequest
@@ -15,9 +16,17 @@ from approvals.web.content import Content
 from audit.proof.canonical import sha256_hex
 from policies.callers import compiled
 from policies.engine.model import Action
+from policies.models import Person
 from policies.standing import Standing
 
 BULKY = ("payload_text", "state", "story", "findings", "result")
+
+
+class Opinion(NamedTuple):
+    decision: Decision
+    verdict: object  # In words.
+    comment: str
+    covered_for: list[str]
 
 
 @dataclass(frozen=True)
@@ -61,10 +70,11 @@ class Review:
         return any(one.person_id == self.standing.id and not one.withdrawn_at for one in self.decisions)
 
     @property
-    def opinions(self) -> list[tuple[Decision, object, str]]:
-        """Each decision that stands, with its verdict in words and its comment."""
+    def opinions(self) -> list[Opinion]:
+        """Each decision that stands."""
+        scrub = self.content.scrub if self.content else lambda _comment: ""
         return [
-            (one, labels.VERDICTS[one.verdict], self.content.scrub(one.comment) if self.content else "")
+            Opinion(one, labels.VERDICTS[one.verdict], scrub(one.comment), _covered_for(one))
             for one in self.decisions
             if not one.withdrawn_at
         ]
@@ -90,3 +100,11 @@ def open_review(http: HttpRequest, standing: Standing, request_id: UUID, *, ligh
         raise Http404
     revealed = Ability.REVEAL in abilities and visits.is_revealing(http, request_id)
     return Review(request, standing, decisions, abilities, revealed)
+
+
+def _covered_for(decision: Decision) -> list[str]:
+    """The colleagues whose roles a reviewer had borrowed."""
+    lenders = {holder for _role, holder in decision.grants} - {decision.person_id}
+    return (
+        sorted(Person.objects.filter(pk__in=lenders).values_list("username", flat=True)) if decision.person_id else []
+    )

@@ -7,6 +7,9 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from audit.actors import FOURFOLD
+from policies import services as directory
+from policies.models import Role
 from policies.signin import freshness
 from tests.web.desk import stored
 
@@ -116,3 +119,12 @@ def test_a_late_approval_is_refused_with_the_reason(desk, sam):
         response = decide(sam, request)
     assert (response.status_code, stored(request).status) == (409, "expired")
     assert "Its deadline passed" in response.text
+
+
+def test_a_decision_under_cover_says_for_whom(desk, sam, visitor):
+    now, role = timezone.now(), Role.objects.get(name="support_lead")
+    directory.delegate(desk.sam, desk.fay, role, now, now + timedelta(days=1), actor=FOURFOLD)
+    borrowed, own = desk.order("W1"), desk.order("W2")
+    decide(visitor(desk.fay), borrowed), decide(sam, own)
+    assert 'covering for <span class="said">sam</span>' in sam.get(borrowed.get_absolute_url()).text
+    assert "covering for" not in sam.get(own.get_absolute_url()).text
