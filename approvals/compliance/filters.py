@@ -1,11 +1,12 @@
 """Which requests a search, an export, a sample or a chart is about."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from datetime import date, datetime, time, timedelta
 from typing import Self
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,6 +14,7 @@ from django.utils.translation import gettext as _
 from approvals.domain.lifecycle import Status
 from approvals.models import Decision, Request, RequestTarget
 from fourfold.base.errors import Refusal
+from policies.engine.sensitive import pseudonym
 from policies.models import Person
 from policies.models.people import fold
 
@@ -32,6 +34,12 @@ def named(name: str, relation: str) -> Q:
     """Rows about the person who has this name now, or that recorded it: people are renamed, and removed."""
     people = list(Person.objects.filter(folded_name=fold(name)).values_list("pk", flat=True))
     return Q(**{f"{relation}__in": people}) | Q(**{f"{relation}_name__iexact": name})
+
+
+def on_targets(names: Iterable[str]) -> QuerySet[RequestTarget]:
+    """People know a target by its name, but one that would show a sensitive value is stored under a pseudonym."""
+    stored = [each for name in names for each in (name, pseudonym(name, settings.SECRET_KEY.encode()))]
+    return RequestTarget.objects.filter(target__in=stored)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +89,7 @@ class Filters:
         if self.reviewer:
             found = found.filter(pk__in=Decision.objects.filter(named(self.reviewer, "person")).values("request"))
         if self.target:
-            found = found.filter(pk__in=RequestTarget.objects.filter(target=self.target).values("request"))
+            found = found.filter(pk__in=on_targets([self.target]).values("request"))
         return found
 
     def to_json(self) -> dict[str, str]:

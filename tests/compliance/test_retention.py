@@ -13,7 +13,7 @@ from audit import selectors
 from audit.actors import FOURFOLD
 from fourfold.celery import app, schedule
 from policies import services as directory
-from tests.compliance.support import assert_trail_verifies, executed, tables_holding
+from tests.compliance.support import assert_trail_verifies, erase_target, executed, tables_holding
 from tests.support.world import POLICY
 
 
@@ -109,3 +109,18 @@ def test_holds_by_command(world):
         run("place", "--person", "anna", "--reason", "Case 12")
     run("release", str(Hold.objects.get().pk))
     assert run("list") == ""
+
+
+def test_a_sensitive_target_is_held_found_and_erased_by_its_real_name(world):
+    world.use_actions("""- {id: look, tier: observe, target: '"patient/" + args.id', sensitive: [args.id]}""")
+    request = world.propose("look", {"id": "zz-77"})
+    world.claim(request)
+    world.report(request)
+    assert request.targets[0].startswith("hidden/")
+    assert list(Filters(target="patient/zz-77").requests()) == [request]
+    misspelt, hold = (holds.place(Hold.Scope.TARGET, name, "A", actor=FOURFOLD) for name in ("zz-77", "patient/zz-77"))
+    assert [holds.announce(each)[-2:] for each in (misspelt, hold)] == ["0.", "1."]
+    assert erase_target(request.targets[0]).requests == 0
+    holds.release(hold.pk, actor=FOURFOLD)
+    assert erase_target("patient/zz-77").requests == 1
+    assert tables_holding("patient/zz-77") == set()

@@ -7,9 +7,10 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext as _
 
+from approvals.compliance.filters import on_targets
 from approvals.compliance.models import Hold
 from approvals.compliance.privacy.subjects import NAMING, Subject, events_of
-from approvals.models import Decision, Request, RequestTarget
+from approvals.models import Decision, Request
 from audit import selectors
 from audit.actors import Actor
 from audit.events import Kind
@@ -37,6 +38,16 @@ def place(scope: Hold.Scope, value: str, reason: str, *, actor: Actor) -> Hold:
     return hold
 
 
+def announce(hold: Hold) -> str:
+    """A target need not exist yet, so only the count shows that one was misspelt."""
+    count = Request.objects.filter(held_requests([hold]), erased_at=None).count()
+    sentences = (
+        _("Legal hold %(number)s is in force.") % {"number": hold.pk},
+        _("Requests that it keeps so far: %(count)s.") % {"count": count},
+    )
+    return " ".join(sentences)
+
+
 def release(number: int, *, actor: Actor) -> None:
     with transaction.atomic():
         locks.acquire([LOCK])
@@ -59,7 +70,7 @@ def held_requests(holds: Iterable[Hold]) -> Q:
     for name in recorded.union(_values(holds, Hold.Scope.PERSON)):
         asked |= Q(requester_name__iexact=name)
         decided |= Q(person_name__iexact=name)
-    targets = RequestTarget.objects.filter(request=OuterRef("pk"), target__in=_values(holds, Hold.Scope.TARGET))
+    targets = on_targets(_values(holds, Hold.Scope.TARGET)).filter(request=OuterRef("pk"))
     return (
         asked
         | Q(Exists(Decision.objects.filter(decided, request=OuterRef("pk"))))

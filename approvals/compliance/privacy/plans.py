@@ -13,13 +13,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from approvals.compliance.filters import on_targets
 from approvals.compliance.models import Hold
 from approvals.compliance.privacy import holds
 from approvals.compliance.privacy.mentions import Mentions
 from approvals.compliance.privacy.protection import Protection, Why
 from approvals.compliance.privacy.subjects import Subject, events_of
 from approvals.domain.lifecycle import Choice
-from approvals.models import Decision, Request, RequestTarget
+from approvals.models import Decision, Request
 from audit.events import Kind
 from audit.models import Content, Event
 from fourfold.base import storage
@@ -106,7 +107,7 @@ def free_events(event_ids: list[int], protection: Protection) -> list[int]:
 
 def _own_requests(subject: Subject) -> Iterable[UUID]:
     if not subject.is_person:
-        return RequestTarget.objects.filter(target=subject.value).values_list("request", flat=True)
+        return on_targets([subject.value]).values_list("request", flat=True)
     return [row[0] for row in _rows_of(subject, Request.objects.all(), "requester", "pk")]
 
 

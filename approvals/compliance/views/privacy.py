@@ -28,7 +28,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         except Refusal as refusal:
             form.add_refusal(refusal)
         else:
-            messages.success(request, _("Legal hold %(number)s is in force.") % {"number": hold.pk})
+            messages.success(request, holds.announce(hold))
             return redirect("evidence:retention")
     rules = [(rule, rule.due(timezone.now() + SOON).count()) for rule in retention.rules()]
     context = {"rules": rules, "holds": Hold.objects.all(), "erasure_form": ErasureForm(prefix="erase")}

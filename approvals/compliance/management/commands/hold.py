@@ -30,7 +30,7 @@ class Command(FourfoldCommand):
             case "place":
                 scope = next(scope for scope in Hold.Scope if options[scope] is not None)
                 hold = holds.place(scope, options[scope], options["reason"], actor=operator())
-                self.stdout.write(_("Legal hold %(number)s is in force.") % {"number": hold.pk})
+                self.stdout.write(holds.announce(hold))
             case "release":
                 holds.release(options["number"], actor=operator())
                 self.stdout.write(_("Legal hold %(number)s was released.") % {"number": options["number"]})
