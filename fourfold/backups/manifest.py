@@ -46,5 +46,5 @@ class Manifest:
             if rows.keys() != columns.keys():
                 raise ValueError
             return cls(fields["taken_at"], migrations, columns, rows, fields["audit_key"])
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
             raise Invalid(f"{MANIFEST} was changed, or is not that of a Fourfold backup.") from None

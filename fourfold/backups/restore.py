@@ -13,6 +13,7 @@ from django.core.management.color import no_style
 from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 from django.utils import timezone
 
@@ -150,13 +151,19 @@ class _Aside:
             self.files(f"{file.name}*")
             storage.create()
         elif storage.exists():
-            ours = connection.introspection.django_table_names(only_existing=True)
             with transaction.atomic(), connection.cursor() as cursor:
                 cursor.execute(f"CREATE SCHEMA {self.name}")
-                for table in [*ours, "django_migrations"]:
+                for table in _our_tables():
                     cursor.execute(f"ALTER TABLE {connection.ops.quote_name(table)} SET SCHEMA {self.name}")
             connection.close()  # Its prepared statements name the tables that have just moved.
             self.places.append(f"the PostgreSQL schema {self.name}")
+
+
+def _our_tables() -> list[str]:
+    """Also those that a newer version added. Left behind, they would be in the way of the next upgrade."""
+    known = {*connection.introspection.django_table_names(), "django_migrations"}
+    prefixes = tuple(f"{app}_" for app, _ in MigrationRecorder(connection).applied_migrations())
+    return [table for table in connection.introspection.table_names() if table in known or table.startswith(prefixes)]
 
 
 def _load(backup: Backup, models: dict[str, type[Model]]) -> None:

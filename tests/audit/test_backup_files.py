@@ -6,12 +6,14 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from audit.actors import FOURFOLD
 from audit.proof.archive import Invalid
 from audit.proof.verify import verify
 from fourfold.backups.reading import open_backup
-from fourfold.backups.restore import restore
+from fourfold.backups.restore import _our_tables, restore
 from fourfold.base.errors import Refusal
 from fourfold.monitoring import doctor
 from tests.export.shop import rezip, unzip
@@ -98,3 +100,12 @@ def test_sudo_does_not_restore_into_the_services_folder_and_the_doctor_finds_wha
     assert "uid 10001" in refusal(BACKUP)
     (settings.DATA_DIR / "serve.lock").touch()
     assert any("serve.lock belongs to another user" in result.found for _, result in doctor.examine())
+
+
+def test_going_back_a_version_sets_aside_the_newer_ones_tables_and_nobody_elses(db):
+    added = {"approvals_later", "newapp_thing", "somebody_elses"}
+    MigrationRecorder(connection).record_applied("newapp", "0001_initial")
+    with connection.cursor() as cursor:
+        for table in added:
+            cursor.execute(f"CREATE TABLE {table} (id integer)")
+    assert set(connection.introspection.table_names()) - set(_our_tables()) == {"somebody_elses"}

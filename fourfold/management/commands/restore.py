@@ -23,8 +23,7 @@ class Command(FourfoldCommand):
         say = self.stdout.write
         say(f"Restored the backup of {done.manifest.taken_at}.")
         say(f"Open requests that were ended, since they may have run after it: {done.voided:,}.")
-        if done.gap.lost:
-            say(f"Sealed events that came after the backup and are lost: {done.gap.lost:,}. The trail records the gap.")
+        say(str(done.gap))
         for place in done.set_aside:
             say(f"What was here before is in {place}. Remove it when you no longer need it.")
         say(LATER_CHANGES)
