@@ -64,7 +64,7 @@ def run(file: Path, keys: list[PublicKey], since: Path | None) -> int:
     lines += ["", "Not proved:", *(f"  - {line}" for line in _not_proved(verified))]
     if notes := [f"  - {line}" for line in _notes(verified)]:
         lines += ["", "Take note:", *notes]
-    print("\n".join(map(_printable, lines)))
+    sys.stdout.write("".join(f"{_printable(line)}\n" for line in lines))  # At once: `head -1` may not wait for more.
     return 0
 
 

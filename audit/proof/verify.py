@@ -96,7 +96,7 @@ def _verify_growth(archive: Archive, earlier: Head, head: Head) -> None:
     if earlier.size > head.size:
         raise Invalid(
             f"This trail has {head.size:,} events, and the earlier export's had {earlier.size:,}. "
-            "Either history was cut, or the two exports were given the wrong way round."
+            "Either history was cut, as by a restore, or the two exports were given the wrong way round."
         )
     if earlier.size == 0:
         return
