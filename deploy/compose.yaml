@@ -1,6 +1,9 @@
 # One host, with TLS from Caddy. Copy fourfold.env.example to .env beside this file, fill it in, then:
 #   docker compose up --detach --build
 #   docker compose exec web fourfold doctor
+# To back up, since only the data folder can be written to:
+#   docker compose exec web fourfold backup --out backup.zip
+#   docker compose cp web:/var/lib/fourfold/backup.zip . && docker compose exec web rm backup.zip
 name: fourfold
 
 x-fourfold: &fourfold

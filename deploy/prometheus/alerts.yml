@@ -1,4 +1,8 @@
-# For a scrape job named fourfold. Each web process reports the same figures, so the rules take the greatest.
+# Each web process reports the same figures, so the rules take the greatest. They expect this scrape job:
+#   - job_name: fourfold
+#     scheme: https
+#     authorization: {credentials_file: /etc/prometheus/fourfold-token}  # holds FOURFOLD_METRICS_TOKEN
+#     static_configs: [{targets: [fourfold.example.com]}]
 groups:
   - name: fourfold
     rules:
