@@ -27,8 +27,9 @@ install: .venv/installed
 
 install-test: .venv/installed-test
 
+# Files stay in their order, or a server that a folder's tests share would be started again for each file.
 test: install-test
-	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: install-test
 	$(BIN)/ruff check .

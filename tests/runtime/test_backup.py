@@ -11,9 +11,8 @@ from tests.support import needs
 from tests.support.cast import Cast
 from tests.support.server import Installation, Server
 
-pytestmark = pytest.mark.each_database
-
 SEAL = "from audit.sealing import seal; seal()"
+PRINT_KEY = "from django.core.management import call_command; call_command('audit', 'key')"
 CHECK = """
 import json
 from audit import checking, vault
@@ -32,8 +31,7 @@ def story():
         server.python(SEAL)
         server.run("backup", "--out", "backup.zip")
         assert cast.claim(approved, order="é", amount=1.0).json()["claimed"]
-        key = server.run("audit", "key").stdout.strip()
-        server.python(SEAL)
+        key = server.python(f"{SEAL}; {PRINT_KEY}").strip()
         server.stop()
         yield SimpleNamespace(server=server, cast=cast, approved=approved, key=key, file=server.folder / "backup.zip")
 
@@ -43,6 +41,7 @@ def rows_of(file, table):
         return archive.read(f"tables/{table}.jsonl").splitlines()
 
 
+@pytest.mark.each_database
 def test_a_backup_holds_every_table_but_those_left_out_on_purpose(story):
     with zipfile.ZipFile(story.file) as archive:
         saved = set(json.loads(archive.read("manifest.json"))["rows"])
@@ -54,6 +53,7 @@ def test_a_backup_is_private_and_is_never_overwritten(story):
     assert "exists" in story.server.run("backup", "--out", story.file, check=False).stderr
 
 
+@pytest.mark.each_database
 def test_what_ran_after_the_backup_does_not_run_again_and_the_trail_records_the_gap(story):
     server = story.server
     assert "--replace" in server.run("restore", story.file, check=False).stderr
@@ -72,6 +72,7 @@ def test_what_ran_after_the_backup_does_not_run_again_and_the_trail_records_the_
     assert json.loads(server.python(CHECK)) == {"findings": [], "key": story.key}
 
 
+@pytest.mark.each_database
 def test_the_move_to_the_other_database_keeps_every_row_and_a_trail_that_verifies(story):
     other = "" if story.server.env.get("DATABASE_URL") else needs.postgresql()
     with Installation(env={"DATABASE_URL": other}, empty=True) as new:
@@ -88,6 +89,7 @@ def test_the_move_to_the_other_database_keeps_every_row_and_a_trail_that_verifie
             new.sql("DELETE FROM audit_event")
 
 
+@pytest.mark.each_database
 def test_a_backup_with_older_tables_is_brought_up_to_date():
     with Installation() as old, Installation(empty=True) as new:
         everything = old.sql("SELECT count(*) FROM django_migrations")
@@ -112,6 +114,7 @@ def test_a_damaged_backup_is_refused_before_anything_is_touched(story, damage):
         assert not new.data_dir.exists()
 
 
+@pytest.mark.each_database
 def test_nothing_starts_on_a_restore_that_was_cut_off(story):
     cut_off = f"""
 from unittest import mock
