@@ -21,7 +21,6 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
-        gc.set_threshold(20_000)  # At the usual 700, collecting takes a twentieth of the time.
         gc.enable()
 
 
