@@ -76,5 +76,4 @@ class Kind(models.TextChoices):
     AUDIT_ERASED = "audit.erased", _("Content erased")
     AUDIT_KEY_ROTATED = "audit.key_rotated", _("Signing key rotated")
     AUDIT_CHECK_FAILED = "audit.check_failed", _("Trail check failed")
-    AUDIT_BACKED_UP = "audit.backed_up", _("Backup taken")
     AUDIT_RESTORED = "audit.restored", _("Restored from a backup")

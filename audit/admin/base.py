@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.contrib.admin.options import IncorrectLookupParameters
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -26,11 +25,6 @@ class UncountedList(ChangeList):
         self.older_url = self.get_query_string({_OLDER: self.result_list[-1].pk}) if more else None
         self.newest_url = self.get_query_string(remove=[_OLDER]) if _OLDER in self.params else None
         self.params.pop(_OLDER, None)  # Or the search box would carry it along.
-
-    def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> QuerySet[Any]:
-        if any("\0" in value for _, values in request.GET.lists() for value in values):
-            raise IncorrectLookupParameters
-        return super().get_queryset(request, exclude_parameters)
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
         return ["-id"]

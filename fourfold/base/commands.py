@@ -1,5 +1,6 @@
 """The base class of every command."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -17,6 +18,15 @@ class Error(CommandError):
 
 def first_line(error: BaseException) -> str:
     return " ".join(str(error).strip().partition("\n")[0].split())
+
+
+def _refuse_other_encodings(values: Iterable[object]) -> None:
+    """Python keeps an argument's stray bytes as surrogates, which nothing can store."""
+    for value in values:
+        if isinstance(value, list):
+            _refuse_other_encodings(value)
+        elif isinstance(value, str) and (shown := value.encode(errors="replace").decode()) != value:
+            raise Error(f"The argument “{shown}” is not UTF-8. Check the encoding of your terminal or script.")
 
 
 class FourfoldCommand(BaseCommand):
@@ -39,6 +49,7 @@ class FourfoldCommand(BaseCommand):
         return True
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        _refuse_other_encodings(options.values())
         try:
             if self.needs_data(options):
                 prepare()

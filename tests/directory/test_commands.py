@@ -41,6 +41,13 @@ def test_user_create_takes_every_option_and_a_password_however_it_was_saved(run,
     assert run("user list") == "Ana\ta,b\tadmin,auditor"
 
 
+@pytest.mark.parametrize("line", ["user create Jos\udce9", "user create ana --role caf\udce9", "pause --reason \udce9"])
+def test_an_argument_typed_in_another_encoding_is_named(run, line):
+    with pytest.raises(CommandError, match=r"\?” is not UTF-8"):
+        run(line)
+    assert not Person.objects.exists()
+
+
 def test_agent_create_prints_the_key_alone_and_stores_only_its_hash(run, shop, ana):
     key = run("agent create helper --policy shop --requester ANA")
     caller = authenticate(key)
