@@ -37,8 +37,9 @@ _SIMPLE = {"type", "enum", "minimum", "maximum", "minLength", "maxLength", "patt
 _PATTERNS = FormatChecker([])
 _NOWHERE: Registry[Any] = Registry()
 _MATCHES = compile_expression("args.text.matches(args.pattern)")
-_ADDRESS = re.compile(r"""[^ @,;:<>()\[\]\\"]++@[\w-]++(\.[\w-]++)*+""")
-_END = re.compile(r"(\\.|\[(?:\\.|[^\]\\])*+\])|\$", re.DOTALL)  # A "$" that is neither escaped nor in a set.
+# Atomic groups, because the `re` of Python 3.11.2 misreads a group under `*+`.
+_ADDRESS = re.compile(r"""[^ @,;:<>()\[\]\\"]++@[\w-]++(?>(?:\.[\w-]++)*)""")
+_END = re.compile(r"(\\.|\[(?>(?:\\.|[^\]\\])*)\])|\$", re.DOTALL)  # A "$" that is neither escaped nor in a set.
 
 
 @_FORMATS.checks("email")

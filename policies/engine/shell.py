@@ -18,7 +18,8 @@ _LITERALS = {"command", "command_name", "word", "number", "raw_string", "string"
 # The grammar takes these for the names of programs, and the shell does not.
 _RESERVED = {"time", "coproc", "then", "else", "elif", "fi", "do", "done", "esac", "in", "function", "select"}
 # Text that the shell passes on as it stands: no glob, brace, variable or history, and a tilde only inside a word.
-_LITERAL_TEXT = re.compile(r"""(?:[\w@%+=:,./^ -]|(?<=\w)~|'[^']*'|"[^"$`!]*")*+""")
+# An atomic group, because the `re` of Python 3.11.2, which Debian 12 has, misreads this group under `*+`.
+_LITERAL_TEXT = re.compile(r"""(?>(?:[\w@%+=:,./^ -]|(?<=\w)~|'[^']*'|"[^"$`!]*")*)""")
 
 
 @dataclass(frozen=True, slots=True)
