@@ -67,6 +67,8 @@ def main() -> None:
     no_limits = {"FOURFOLD_RATE_PER_MINUTE": "0", "FOURFOLD_MAX_OPEN_PER_AGENT": "0"}
     with ExitStack() as stack:
         server = stack.enter_context(Server("--workers", 1, env=no_limits))
+        if server.env.get("DATABASE_URL") and server.sql("SHOW fsync") != [("on",)]:
+            parser.error("This PostgreSQL has fsync off, so its figures would say nothing of production.")
         more = [stack.enter_context(server.beside("--only", "web", "--workers", 1)) for _ in range(options.workers - 1)]
         ours = Fourfold(server, more)
         print("Statements:", ", ".join(f"{step} {count}" for step, count in ours.statements.items()))
