@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import uuid
+from contextlib import ExitStack
 
 import pytest
 from django.db import OperationalError
@@ -150,3 +152,12 @@ def test_starting_the_watcher_lets_nobody_pass_the_queue(trail):
         return len(agents), len(looks)
 
     assert asyncio.run(wait()) == (5, 1)
+
+
+def test_full_collections_are_rare_only_while_many_agents_wait():
+    watcher, usual = Watcher(), gc.get_threshold()
+    with ExitStack() as waits:
+        for _ in range(5000):
+            waits.enter_context(watcher.watching(uuid.uuid4()))
+        assert gc.get_threshold() == (*usual[:2], 500)
+    assert gc.get_threshold() == usual

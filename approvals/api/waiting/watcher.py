@@ -1,6 +1,7 @@
 """One watcher for each process wakes its waiting agents, whichever process made the change."""
 
 import asyncio
+import gc
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 POLL_SECONDS = 0.05
 RETRY_SECONDS = 1
 REMEMBERED_READS = 40
+USUAL_THRESHOLDS = gc.get_threshold()
 
 
 class Watch:
@@ -56,12 +58,14 @@ class Watcher:
             watch.wake(urgent=True)
         waiters = self._waiters.setdefault(request_id, set())
         waiters.add(watch)
+        _space_out_collections(len(self._waiters))
         try:
             yield watch
         finally:
             waiters.remove(watch)
             if not waiters:
                 del self._waiters[request_id]
+            _space_out_collections(len(self._waiters))
 
     def start(self) -> None:
         if not self._task or self._task.done():
@@ -103,3 +107,12 @@ class Watcher:
             connection.close()
             raise
         return None
+
+
+def _space_out_collections(waiting: int) -> None:
+    """A full collection stops the process while it walks every waiter, and finds next to nothing.
+
+    Waits that are renewed look like growth and would set one off every few seconds. So the dearer it is, the rarer.
+    """
+    young, middle, old = USUAL_THRESHOLDS
+    gc.set_threshold(young, middle, max(old, waiting // 10))
