@@ -1,7 +1,6 @@
 """What an approval is bound to: one payload, one state, one policy version, one agent."""
 
 import json
-import re
 from collections.abc import Collection, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
@@ -10,7 +9,6 @@ from typing import Any, Self
 from audit.proof.canonical import canonical, sha256_hex
 
 MAX_SAFE_INTEGER = 2**53 - 1
-_SIXTEEN_DIGITS = re.compile(r"[0-9]{16}")  # Fewer are always safe, and are read much faster without a hook.
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +73,7 @@ class Payload:
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        data = json.loads(text, parse_int=_number if _SIXTEEN_DIGITS.search(text) else int)
+        data = json.loads(text, parse_int=_number)
         policy = {f"policy_{name}": value for name, value in data.pop("policy").items()}
         targets, state_version = tuple(data.pop("target")), StateVersion(**data.pop("state_version"))
         return cls(**data, **policy, targets=targets, state_version=state_version)
