@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 Entry = dict[str, Any]
+Span = tuple[float, float]
 
 # Written out again, so that the checker does not depend on how the server reads the policy.
 APPROVALS_NEEDED = {"look": 0, "tag": 0, "abandon": 0, "hurry": 1, "refund": 1, "transfer": 2, "pay": 1}
@@ -20,6 +21,7 @@ class Evidence:
     exported: list[Entry]  # requests.jsonl
     stored: dict[str, str]  # Each request's status in its table, read without settling it.
     commands: dict[str, str | None]  # For `export`, `verify` and `audit check`, what it printed if it failed.
+    outages: list[Span]  # When the database was down, and with it the ledger that the gateway writes to.
 
 
 class Finding(NamedTuple):
@@ -42,11 +44,12 @@ def check(evidence: Evidence) -> list[Finding]:
     for record in evidence.exported:
         stories[record["tool_and_arguments"]["arguments"]["job"]]["exported"].append(record)
     for job in range(evidence.jobs):
-        findings += [Finding(promise, f"job {job}: {detail}") for promise, detail in _job(stories[job], records)]
+        found = _job(stories[job], records, evidence.outages)
+        findings += [Finding(promise, f"job {job}: {detail}") for promise, detail in found]
     return findings
 
 
-def _job(story: dict[str, list[Entry]], records: dict[str, Entry]) -> Iterator[tuple[str, str]]:
+def _job(story: dict[str, list[Entry]], records: dict[str, Entry], outages: list[Span]) -> Iterator[tuple[str, str]]:
     yield from (("answer", entry["answer"]) for entry in story["surprised"])
     if not story["finished"]:
         yield "stuck", "its agent never came to an end"
@@ -60,7 +63,7 @@ def _job(story: dict[str, list[Entry]], records: dict[str, Entry]) -> Iterator[t
         record, action = records[story["proposed"][0]["id"]], story["proposed"][0]["action"]
         yield from _kept(story, record)
         yield from _allowed(story, record, APPROVALS_NEEDED[action])
-        yield from _ending(story, record, action)
+        yield from _ending(story, record, action, outages)
 
 
 def _decisions(record: Entry) -> Counter[tuple[str, str]]:
@@ -96,7 +99,9 @@ def _allowed(story: dict[str, list[Entry]], record: Entry, needed: int) -> Itera
             yield "stale", f"it was approved against {effect['approved_against']}, and ran on {effect['found']}"
 
 
-def _ending(story: dict[str, list[Entry]], record: Entry, action: str) -> Iterator[tuple[str, str]]:
+def _ending(
+    story: dict[str, list[Entry]], record: Entry, action: str, outages: list[Span]
+) -> Iterator[tuple[str, str]]:
     """Refusing everything would keep every other promise, so each request must also end as its story allows."""
     if action == "hurry":
         allowed = {"expired"}
@@ -104,6 +109,9 @@ def _ending(story: dict[str, list[Entry]], record: Entry, action: str) -> Iterat
         allowed = {"needs_attention"}
     elif any(told["verdict"] == "reject" for told in story["decided"]):
         allowed = {"rejected"}
+    elif action == "pay" and record["matched_rule"] == "connection_failed":
+        told = story["proposed"][0]
+        allowed = {"denied"} if any(told["sent"] <= up and down <= told["at"] for down, up in outages) else set()
     elif action == "pay":  # A worker that dies holding its claim leaves the outcome to a person.
         allowed = {"executed" if story["ran"] else "failed", "needs_attention"}
     elif story["ran"] or not APPROVALS_NEEDED[action]:
@@ -111,5 +119,5 @@ def _ending(story: dict[str, list[Entry]], record: Entry, action: str) -> Iterat
     else:
         allowed = {"invalidated"} if record["tool_and_arguments"]["arguments"]["account"] >= 0 else set()
     if record["status"] not in allowed | OPEN:
-        ran = "ran" if story["ran"] else "did not run"
-        yield "misreported", f"{action} {ran}, and ended as {record['status']} ({record['code']})"
+        ran, why = "ran" if story["ran"] else "did not run", record["code"] or record["matched_rule"]
+        yield "misreported", f"{action} {ran}, and ended as {record['status']} ({why})"

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections import defaultdict
 from typing import Any
 
@@ -39,7 +40,8 @@ class Job:
             answers = await asyncio.gather(*(self._propose(claim=attempt) for attempt in self.attempts))
             await self._act(answers)
             return
-        await self._propose(**self._state())
+        if (await self._propose(**self._state()))["status"] == "denied":
+            return  # There is nothing to review, and it is for the checker to ask why.
         if self.action == "hurry":
             return  # Nobody reads it again, so only beat and a worker can end it.
         if self.action == "pay":
@@ -52,9 +54,10 @@ class Job:
 
     async def _propose(self, **more: Any) -> Any:
         body = {"action": self.action, "arguments": self.arguments, "requester": REQUESTER, **more}
+        sent = time.time()
         self.request = request = await self._call("", body | {"idempotency_key": f"job-{self.number}"})
         self.seen = more.get("state")
-        self._note("proposed", action=self.action, digest=request["digest"])
+        self._note("proposed", action=self.action, digest=request["digest"], sent=sent)
         return request
 
     async def _wait(self) -> None:

@@ -71,8 +71,9 @@ def run(plan: Plan) -> Result:
         server.stop()
         lap("coming to rest")
         exported, commands = _export(server)
-        result.evidence = Evidence(plan.requests, wire.journal + _payments(database), exported, stored, commands)
-        (server.folder / "journal.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in result.evidence.journal))
+        journal = wire.journal + _payments(database)
+        result.evidence = Evidence(plan.requests, journal, exported, stored, commands, database.outages)
+        (server.folder / "journal.jsonl").write_text("".join(f"{json.dumps(e)}\n" for e in journal))
         lap("exporting and verifying")
     return result
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -26,6 +27,7 @@ class Service:
 
     def __init__(self, log: Path, command: list[Any], **options: Any) -> None:
         self._log, self._command, self._options = log, list(map(str, command)), options
+        self.outages: list[tuple[float, float]] = []
 
     def __enter__(self) -> Self:
         try:
@@ -39,8 +41,10 @@ class Service:
         self._stop(self.quit)
 
     def restart(self, number: signal.Signals) -> None:
+        since = time.time()
         self._stop(number)
         self._start()
+        self.outages.append((since, time.time()))
 
     def _start(self) -> None:
         with self._log.open("a") as log:

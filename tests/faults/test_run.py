@@ -96,6 +96,28 @@ def test_the_checker_catches_one_bad_request_among_good_ones(result, spoil, prom
     assert {finding.promise for finding in check(evidence)} == promises
 
 
+@pytest.mark.parametrize(
+    ("rule", "outage", "promises"),
+    [
+        ("connection_failed", (11, 12), set()),
+        ("connection_failed", (5, 11), set()),
+        ("connection_failed", (5, 9), {"misreported"}),
+        ("connection_failed", (21, 25), {"misreported"}),
+        ("evaluation_error", (11, 12), {"misreported"}),
+    ],
+)
+def test_a_payment_may_be_denied_only_for_a_ledger_that_was_down_while_it_was_proposed(rule, outage, promises):
+    journal = [
+        {"what": "proposed", "job": 0, "id": "a", "digest": "d", "action": "pay", "sent": 10, "at": 20},
+        {"what": "finished", "job": 0},
+    ]
+    record = dict.fromkeys(["reviewer_identity", "decision_and_timestamp", "code"])
+    record |= {"request_id": "a", "digest": "d", "status": "denied", "matched_rule": rule}
+    record["tool_and_arguments"] = {"arguments": {"job": 0}}
+    evidence = checker.Evidence(1, journal, [record], {"a": "denied"}, {}, [outage])
+    assert {finding.promise for finding in check(evidence)} == promises
+
+
 def test_the_checker_imports_only_the_standard_library():
     nodes = list(ast.walk(ast.parse(Path(checker.__file__).read_text())))
     modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
