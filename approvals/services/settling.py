@@ -60,9 +60,11 @@ def _overdue() -> QuerySet[Request]:
 
 
 def _sweep(due: QuerySet[Request], active_version_id: int | None = None) -> int:
-    settled, latest = 0, BATCH
-    while latest == BATCH and due.filter(status__in=UNCLAIMED).exists():
-        settled += (latest := _settle_batch(due, active_version_id))
+    settled = 0
+    while due.filter(status__in=UNCLAIMED).exists():  # On SQLite, even an empty batch would take the write lock.
+        settled += (count := _settle_batch(due, active_version_id))
+        if count < BATCH:  # The rest, if any, is held by another sweep.
+            break
     return settled
 
 

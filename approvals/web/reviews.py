@@ -105,6 +105,6 @@ def open_review(http: HttpRequest, standing: Standing, request_id: UUID, *, ligh
 def _covered_for(decision: Decision) -> list[str]:
     """The colleagues whose roles a reviewer had borrowed."""
     lenders = {holder for _role, holder in decision.grants} - {decision.person_id}
-    return (
-        sorted(Person.objects.filter(pk__in=lenders).values_list("username", flat=True)) if decision.person_id else []
-    )
+    if not (lenders and decision.person_id):
+        return []
+    return sorted(Person.objects.filter(pk__in=lenders).values_list("username", flat=True))
