@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.core import checks, mail
 from django.core.exceptions import ImproperlyConfigured
-from django.db import Error, connection
+from django.db import Error, OperationalError, connection, transaction
 from kombu.exceptions import OperationalError as BrokerError
 
 from approvals.notifications import destinations
@@ -135,14 +135,24 @@ def _database() -> Iterator[Result]:
             found = f"{copy} is an old copy, which erasure and retention do not reach."
             yield Result(Level.WARNING, found, "Remove that file or schema when you no longer need it.")
         if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute(
-                    "SELECT name FROM pg_settings WHERE name IN ('fsync', 'synchronous_commit') AND setting = 'off'"
-                )
-                for (setting,) in cursor.fetchall():
-                    yield Result(Level.WARNING, "A crash can lose decisions and claims.", f"Turn {setting} on.")
+            yield from _postgresql()
     except Error as error:
         yield Result(Level.FAILED, first_line(error), "Check DATABASE_URL and the database, or restore a backup.")
+
+
+def _postgresql() -> Iterator[Result]:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT name FROM pg_settings WHERE name IN ('fsync', 'synchronous_commit') AND setting = 'off'")
+        for (setting,) in cursor.fetchall():
+            yield Result(Level.WARNING, "A crash can lose decisions and claims.", f"Turn {setting} on.")
+        try:
+            # A full database still answers reads, and SQL cannot ask for free space. So take some, and give it back.
+            with transaction.atomic():
+                cursor.execute("CREATE TABLE fourfold_doctor AS SELECT generate_series(1, 30000)")
+                transaction.set_rollback(True)
+        except OperationalError as error:
+            fix = "Make room on its disk, and check that DATABASE_URL names the primary."
+            yield Result(Level.FAILED, f"It takes no writes: {first_line(error)}", fix)
 
 
 def _broker() -> Iterator[Result]:

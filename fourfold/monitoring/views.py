@@ -1,7 +1,7 @@
 """What a load balancer and Prometheus ask for."""
 
 from django.conf import settings
-from django.db import Error
+from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
@@ -22,8 +22,12 @@ def health(request: HttpRequest) -> HttpResponse:
 @never_cache
 def readiness(request: HttpRequest) -> HttpResponse:
     """Requests can be served. The broker is left out: without it, work is only delayed."""
+    nothing = Heartbeat.objects.filter(part="")
     try:
-        Heartbeat.objects.exists()
+        if connection.vendor == "postgresql":
+            nothing.update(part="")  # A read-only database refuses even this. On SQLite it would wait for the writer.
+        else:
+            nothing.exists()
     except Error:
         return JsonResponse({"status": "no_database"}, status=503)
     return JsonResponse({"status": "ok"})

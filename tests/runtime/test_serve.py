@@ -10,7 +10,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.server import eventually
+from tests.support.server import HANG_UP, eventually
 
 pytestmark = pytest.mark.each_database
 
@@ -131,10 +131,7 @@ def test_connections_that_postgresql_dropped_are_replaced_unseen(server, cast):
         pytest.skip("SQLite has no connections to lose")
     for number in range(10):
         cast.propose("look", order=number)
-    server.sql(
-        "SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity"
-        " WHERE datname = current_database() AND pid <> pg_backend_pid()"
-    )
+    server.sql(HANG_UP)
     assert {cast.propose("look", order=number)["status"] for number in range(10)} == {"approved"}
     request = cast.propose("hurry", order=5)
     eventually(lambda: stored_status(server, request) == "expired")

@@ -31,6 +31,10 @@ import redis
 
 ROOT = Path(__file__).resolve().parents[2]
 FOURFOLD = (sys.executable, "-m", "fourfold")
+HANG_UP = (
+    "SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity"
+    " WHERE datname = current_database() AND pid <> pg_backend_pid()"
+)
 
 
 def eventually(condition, seconds=90, what="the condition"):

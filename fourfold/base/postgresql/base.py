@@ -1,10 +1,34 @@
 import select
+from functools import cached_property
+from types import TracebackType
 
-from django.db import NotSupportedError
+from django.db import NotSupportedError, OperationalError
 from django.db.backends.postgresql import base
+from django.db.utils import DatabaseErrorWrapper
+from psycopg.errors import ReadOnlySqlTransaction
+
+
+class _Errors(DatabaseErrorWrapper):
+    """A database turns read-only after a failover, or at some hosts when it is full. That is an outage, not a bug."""
+
+    wrapper: "DatabaseWrapper"
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if isinstance(error, ReadOnlySqlTransaction):
+            self.wrapper.read_only_session = self.wrapper.connection
+            raise OperationalError(*error.args) from error
+        super().__exit__(kind, error, traceback)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    read_only_session: object = None  # It would stay so after the cause had gone, so it is replaced.
+
+    @cached_property
+    def wrap_database_errors(self) -> DatabaseErrorWrapper:
+        return _Errors(self)
+
     def check_database_version_supported(self) -> None:
         """In another encoding all would seem well until the first text that it cannot hold."""
         super().check_database_version_supported()
@@ -17,7 +41,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
         If the server vanishes without a word, TCP keepalives end the connection.
         """
-        if self.connection is None or self.connection.closed:
+        if self.connection is None or self.connection.closed or self.connection is self.read_only_session:
             return False
         if self.errors_occurred:
             return super().is_usable()
