@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 
 from approvals.domain import quorum
 from approvals.domain.lifecycle import Choice
 from approvals.models import Decision, Request
 from approvals.selectors.access import is_reviewer, usable_grants
-from policies.standing import Standing
+from policies.standing import Standing, standings
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,13 @@ def as_it_stands(request: Request, decision: Decision, people: Mapping[int, Stan
     given_as = {role for role, _ in decision.grants}
     grants = [grant for grant in usable_grants(request, standing) if grant.role in given_as]
     return quorum.Approval(standing.id, grants) if grants or not given_as else None
+
+
+def has_lapsed_approval(request: Request, decisions: Iterable[Decision], now: datetime) -> bool:
+    """Whether one of an approved request's approvers has lost their standing, which its claim would find."""
+    given = [decision for decision in decisions if not decision.withdrawn_at]
+    people = standings({decision.person_id or 0 for decision in given}, now) if given else {}
+    return not all(as_it_stands(request, decision, people) for decision in given)
 
 
 def is_approved(request: Request, approvals: Iterable[quorum.Approval | None]) -> bool:

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from approvals import labels, selectors, services
 from approvals.domain.access import Ability
+from approvals.domain.lifecycle import Status
 from approvals.models import Decision, Request
 from approvals.web import visits
 from approvals.web.content import Content
@@ -56,6 +57,11 @@ class Review:
     def progress(self) -> list[selectors.Progress]:
         return selectors.progress(self.request, self.decisions)
 
+    @cached_property
+    def has_lapsed(self) -> bool:
+        approved = self.request.status == Status.APPROVED
+        return approved and selectors.has_lapsed_approval(self.request, self.decisions, timezone.now())
+
     @property
     def tier(self) -> object:
         return labels.TIERS[self.request.tier]
@@ -84,7 +90,7 @@ class Review:
         """Changes whenever the decision panel would."""
         request, decided = self.request, [one.pk for one in self.decisions if not one.withdrawn_at]
         state = (request.status, request.due_at, request.audience, request.block_until, decided, sorted(self.abilities))
-        return sha256_hex(repr(state))[:16]
+        return sha256_hex(repr((*state, self.has_lapsed)))[:16]
 
 
 def open_review(http: HttpRequest, standing: Standing, request_id: UUID, *, light: bool = False) -> Review:

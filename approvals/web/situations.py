@@ -29,6 +29,9 @@ def situation(review: Review) -> Situation:
     match request.status:
         case Status.WAITING:
             return Situation("info", _whose_turn(review), _if_nobody_decides(request), 1)
+        case Status.APPROVED if review.has_lapsed:
+            text = _("Somebody who approved it has since lost that role or cover. As things stand, it will not run.")
+            return Situation("warn", _("Approval lapsed"), text, 2)
         case Status.APPROVED if request.is_gateway:
             return Situation("info", _("Approved"), _("Fourfold is about to run it."), 2)
         case Status.APPROVED:

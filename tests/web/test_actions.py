@@ -128,3 +128,15 @@ def test_a_decision_under_cover_says_for_whom(desk, sam, visitor):
     decide(visitor(desk.fay), borrowed), decide(sam, own)
     assert 'covering for <span class="said">sam</span>' in sam.get(borrowed.get_absolute_url()).text
     assert "covering for" not in sam.get(own.get_absolute_url()).text
+
+
+def test_the_page_stops_promising_a_run_once_an_approvers_cover_has_ended(desk, sam, visitor):
+    now, role = timezone.now(), Role.objects.get(name="support_lead")
+    directory.delegate(desk.sam, desk.fay, role, now, now + timedelta(minutes=1), actor=FOURFOLD)
+    request = desk.order("W1")
+    decide(visitor(desk.fay), request)
+    assert "It can run exactly this" in sam.get(request.get_absolute_url()).text
+    with time_machine.travel(now + timedelta(minutes=2)):
+        page = sam.get(request.get_absolute_url()).text
+    assert "Approval lapsed" in page
+    assert "It can run exactly this" not in page
