@@ -43,6 +43,10 @@ class Peer:
         await connection.call("POST", f"{path}/redeem", agent, {"nonce": approval["grant"]["nonce"]})
 
 
+def python_build(environment: Path) -> str:
+    return subprocess.check_output([environment / "bin/python", "-c", "import sys; print(sys.version)"], text=True)[:-1]
+
+
 @contextmanager
 def running(environment: Path, workers: int) -> Iterator[Peer]:
     peer = Peer()

@@ -8,6 +8,7 @@ import argparse
 import json
 import secrets
 import statistics
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,11 @@ def main() -> None:
     parser.add_argument("--peer", type=Path, help="a virtual environment with primarypath-server==1.0.3")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--clients", type=int, default=8)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=10)
     options = parser.parse_args()
+    if options.peer and (theirs := peer.python_build(options.peer)) != sys.version:
+        parser.error(f"Builds of Python differ in speed. The peer's is {theirs}. Make its environment with this one.")
 
     no_limits = {"FOURFOLD_RATE_PER_MINUTE": "0", "FOURFOLD_MAX_OPEN_PER_AGENT": "0"}
     with ExitStack() as stack:
