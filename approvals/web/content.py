@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from approvals.domain import legibility
 from approvals.domain.fields import strings

@@ -1,12 +1,12 @@
 """One request, opened by one person."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 from uuid import UUID
 
 from django.http import Http404, HttpRequest
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from approvals import labels, selectors, services
 from approvals.domain.access import Ability

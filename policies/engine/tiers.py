@@ -1,7 +1,7 @@
 """The seven tiers and the four levels of risk, each from weakest to strictest."""
 
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property  # noqa: TID251 (no Django here, and each value is made once)
 
 
 class Tier(StrEnum):

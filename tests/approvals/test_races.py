@@ -12,7 +12,7 @@ from approvals.domain.inputs import Proposal
 from approvals.models import Decision, Request
 from approvals.services import claiming, proposing
 from audit.models import Event
-from fourfold.base import locks
+from fourfold.base import locks, rows
 from fourfold.base.errors import Refusal
 from tests.support.race import race
 from tests.support.refusals import refused
@@ -150,3 +150,9 @@ def test_a_lock_timeout_answers_503_with_retry_after_and_changes_nothing(world):
     _, answer = race(hold, propose)
     assert (answer.status_code, answer.json()["code"], answer["Retry-After"]) == (503, "lock_timeout", "1")
     assert not Request.objects.exists()
+
+
+def test_reading_one_requests_decisions_does_not_hold_up_anothers(world, monkeypatch):
+    one, other = (Request.objects.get(pk=world.refund(order).pk) for order in ("A1", "A2"))
+    meet_after(monkeypatch, rows, "select", 2)
+    assert race(lambda: one.live_decisions, lambda: other.live_decisions) == [[], []]

@@ -1,10 +1,10 @@
 import select
-from functools import cached_property
 from types import TracebackType
 
 from django.db import NotSupportedError, OperationalError
 from django.db.backends.postgresql import base
 from django.db.utils import DatabaseErrorWrapper
+from django.utils.functional import cached_property
 from psycopg.errors import ReadOnlySqlTransaction
 
 
