@@ -1,6 +1,6 @@
 import select
 from types import SimpleNamespace, TracebackType
-from typing import Any
+from typing import Any, Self
 
 import psycopg
 from django.db import NotSupportedError, OperationalError
@@ -35,6 +35,17 @@ class _Errors(DatabaseErrorWrapper):
         super().__exit__(kind, error, traceback)
 
 
+class _UnpreparedCursor(base.ServerBindingCursor):
+    """For the ORM, whose queries are then planned for their own values. Only `plumbing.rows` prepares statements.
+
+    A prepared one soon gets one plan for all values, and that plan may read a whole table to look for a rare value.
+    """
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
+        super().execute(query, params, **options | {"prepare": False})
+        return self
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     # Django connects with `Database.connect`, and has no setting for the class of the connection.
     Database: Any = SimpleNamespace(**vars(psycopg) | {"connect": WatchedConnection.open})
@@ -43,6 +54,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
     @cached_property
     def wrap_database_errors(self) -> DatabaseErrorWrapper:
         return _Errors(self)
+
+    def get_connection_params(self) -> dict[str, Any]:
+        return super().get_connection_params() | {"cursor_factory": _UnpreparedCursor}
 
     def numbered_cursor(self) -> CursorWrapper:
         """For `plumbing.rows`. It takes $1 and $2 for %s, so psycopg need not search each statement for those."""

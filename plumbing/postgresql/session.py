@@ -44,6 +44,7 @@ def configure(session: "psycopg.Connection[Any]") -> None:
         "tcp_keepalives_interval": "5",
         "tcp_keepalives_count": "3",
         "tcp_user_timeout": "30s",
+        "jit": "off",  # Compiling the metrics' query takes many times as long as running it.
     }
     # With `off`, a crash could forget a claim, and the approval could be used again. Every other value is safe.
     if _read(session, ["synchronous_commit"]) == {"synchronous_commit": "off"}:

@@ -15,6 +15,7 @@ DEFAULTS = {
     "default_transaction_isolation": "repeatable read",
     "synchronous_commit": "off",
     "lock_timeout": "0",
+    "jit": "on",
     "DateStyle": "SQL, DMY",
     "IntervalStyle": "sql_standard",
     "extra_float_digits": "-10",

@@ -170,3 +170,12 @@ def test_a_query_works_again_on_a_new_connection():
     assert rows.fetch("SELECT 1") == [(1,)]
     connection.close()
     assert rows.fetch("SELECT 1") == [(1,)]
+
+
+@postgresql_only
+def test_only_these_statements_are_prepared_so_the_orm_finds_a_rare_value_by_its_index():
+    for _ in range(10):
+        Event.objects.filter(kind="rare").exists()
+        rows.fetch("SELECT 1 FROM audit_event WHERE id = %s", [1])
+    prepared = [text for (text,) in rows.fetch("SELECT statement FROM pg_prepared_statements") if "audit_event" in text]
+    assert prepared == ["SELECT 1 FROM audit_event WHERE id = $1"]
