@@ -28,6 +28,7 @@ class HttpCall:
 
     def __exit__(self, *_: object) -> None:
         self._left.cancel()
+        del self._left  # It refers to this call, and after a long wait only a full garbage collection would free both.
 
     def departure(self) -> Awaitable[object]:
         return asyncio.shield(self._left)

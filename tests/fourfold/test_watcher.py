@@ -154,6 +154,21 @@ def test_starting_the_watcher_lets_nobody_pass_the_queue(trail):
     assert asyncio.run(wait()) == (5, 1)
 
 
+def test_agents_that_queue_behind_a_stalled_look_share_its_503_and_later_ones_look_again(trail):
+    answers = [Answer(503, [], b"unavailable"), Answer(200, [], b"approved")]
+
+    async def ask():
+        await asyncio.sleep(0.05)
+        return answers.pop(0)
+
+    async def wait():
+        route = WaitingRoute(Watcher(), 1)
+        queued = await asyncio.gather(*(route.answer(uuid.uuid4(), b"", ask, asyncio.Future) for _ in range(5)))
+        return [answer.status for answer in (*queued, await route.answer(REQUEST, b"", ask, asyncio.Future))]
+
+    assert asyncio.run(wait()) == [503] * 5 + [200]
+
+
 def test_full_collections_are_rare_only_while_many_agents_wait():
     watcher, usual = Watcher(), gc.get_threshold()
     with ExitStack() as waits:

@@ -7,6 +7,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from http import HTTPStatus
 from urllib.parse import parse_qs
 from uuid import UUID
 
@@ -32,6 +33,7 @@ class WaitingRoute:
         # Thousands of agents may arrive or fall due together. They queue here, because in the thread pool they would
         # delay proposals, and agents whose request has just been decided.
         self._turns = asyncio.Semaphore(turns)
+        self._last_unavailable: Answer | None = None
 
     async def answer(
         self,
@@ -93,11 +95,19 @@ class WaitingRoute:
     async def _look(self, ask: Callable[[], Awaitable[Answer]], watch: Watch, left: asyncio.Future[object]) -> Answer:
         """Call the view when its turn in the queue comes, or at once if the request changes."""
         turn, news = asyncio.create_task(self._turns.acquire()), asyncio.create_task(watch.urgent.wait())
+        earlier = self._last_unavailable
         try:
-            # With the database stalled, turns come slowly. The pool then gives its own answer in time.
             await asyncio.wait((turn, news), timeout=LONGEST_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             watch.clear()
-            return NOBODY_LISTENS if left.done() else await ask()
+            if left.done():
+                return NOBODY_LISTENS
+            # With the database stalled, each turn lasts until its deadline. So those in the queue share its 503.
+            if self._last_unavailable and self._last_unavailable is not earlier and not news.done():
+                return self._last_unavailable
+            answer = await ask()
+            if answer.status == HTTPStatus.SERVICE_UNAVAILABLE:
+                self._last_unavailable = answer
+            return answer
         finally:
             news.cancel()
             if not turn.cancel():
