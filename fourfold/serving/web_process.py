@@ -27,6 +27,8 @@ def run(listener: socket.socket) -> None:
     with suppress(ValueError, OSError):
         wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    # Connections inherit this. Without it the kernel takes megabytes at once, and a slow reader shows no progress.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, 64 * 2**10)
     config = uvicorn.Config(
         application,
         interface="asgi3",

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import socket
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -53,3 +54,15 @@ def test_downloads_that_stop_reading_hold_no_thread_and_are_dropped_in_the_end()
         with start_download(scene, path) as client:
             assert eventually(lambda: is_reset(client))
         assert "Traceback" not in scene.server.log
+
+
+def test_a_slow_download_that_keeps_reading_outlasts_the_time_limit():
+    with scene_with(env={"FOURFOLD_SLOW_CLIENT_SECONDS": "4"}) as scene:
+        path = json.loads(scene.server.python(EXPORT))
+        with start_download(scene, path) as client, client.makefile("rb") as answer:
+            while answer.readline() != b"\r\n":
+                pass
+            for _ in range(64):
+                answer.read(2**14)
+                time.sleep(0.1)
+            assert len(answer.read((PARTS - 1) * 2**20)) == (PARTS - 1) * 2**20
