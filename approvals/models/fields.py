@@ -5,6 +5,8 @@ from typing import Any
 
 from django.db import models
 
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 
 class JSONText(models.Field):
     """JSON kept as text. PostgreSQL's own JSON type would reorder its keys and respell its numbers."""
@@ -13,7 +15,7 @@ class JSONText(models.Field):
         return "TextField"
 
     def get_prep_value(self, value: Any) -> str | None:
-        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return None if value is None else _encode(value)
 
     def from_db_value(self, value: str | None, expression: object, connection: object) -> Any:
         return None if value is None else json.loads(value)

@@ -52,8 +52,7 @@ class Draft:
 
     def do_slow_work(self) -> None:
         """Call it before the transaction. A large payload takes a second, and on SQLite every writer would wait."""
-        for name in ("arguments", "state", "floats", "effect"):
-            getattr(self, name)
+        _cached = self.arguments, self.state, self.floats, self.effect
         intent = self.outcome
         if isinstance(intent, Intent) and (intent.action.needs_flags or not intent.action.tier.is_automatic):
             self.flagging.examine(self.sensitive)

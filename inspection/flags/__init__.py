@@ -48,7 +48,7 @@ def in_order(flags: Iterable[Flag]) -> list[Flag]:
         kept = by_code[flag.code]
         if len(kept) < MAX_OF_A_KIND and not any(_says_the_same(flag, other) for other in kept):
             kept.append(flag)
-    return [flag for code in Code for flag in by_code[code]]
+    return [flag for code in Code for flag in by_code[code]] if by_code else []
 
 
 def without_secrets(flags: Sequence[Flag], harmless: Sequence[Flag]) -> list[Flag]:
