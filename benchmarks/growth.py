@@ -63,6 +63,7 @@ def serve(stored: int, together: int) -> None:
         "proposal": lambda: statistics.median(propose() for _ in range(DUE)),
         f"sweep of {DUE}": lambda: sweep(DUE),
         "queue": page("/"),
+        "admin: first page": page("/admin/"),
         "admin: requests": page("/admin/approvals/request/"),
         "admin: events": page("/admin/audit/event/"),
     }

@@ -62,8 +62,8 @@ def _job(name: str, entry: dict[str, Any]) -> dict[str, Any]:
     period = entry["schedule"]
     if isinstance(period, timedelta):
         period = period.total_seconds()
-    # A message that no worker took expires when the next one is due.
-    expires = max(period, 5) if isinstance(period, int | float) else 3600
+    # A message that no worker took expires. Not within a minute, because the worker's clock may be ahead of beat's.
+    expires = max(period, 60) if isinstance(period, int | float) else 3600
     return {
         # Beat keeps no state. Each job runs when beat starts, so frequent restarts cannot keep a daily job from
         # running.

@@ -9,7 +9,7 @@ def notify() -> None:
     collecting.collect()
     for route in sending.routes_due():
         # A job runs once at a time in a worker, so a server that hangs can hold only one of its threads.
-        send.apply_async([route], headers={"job": f"notify-{route}"}, expires=30)
+        send.apply_async([route], headers={"job": f"notify-{route}"}, expires=60)
 
 
 @shared_task(name="approvals.notifications.tasks.send")

@@ -224,7 +224,7 @@ def _heartbeat(part: str, age: float) -> Result:
     found = "Never heard from." if age == float("inf") else f"Silent for {age:.0f} s."
     if part == "beat":
         return Result(Level.FAILED, found, "Run: fourfold serve (or, alone: fourfold serve --only beat)")
-    return Result(Level.FAILED, found, "It needs beat, the same broker, and: fourfold serve --only worker")
+    return Result(Level.FAILED, found, "It needs beat, the same broker and time, and: fourfold serve --only worker")
 
 
 def _second_person() -> Result:

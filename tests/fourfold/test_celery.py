@@ -14,7 +14,7 @@ def test_every_periodic_job_is_a_real_task_whose_messages_expire():
     app.loader.import_default_modules()
     for job in schedule().values():
         assert job["task"] in app.tasks
-        assert job["options"]["expires"] > 0
+        assert job["options"]["expires"] >= 60  # A worker whose clock is ahead of beat's still takes it.
         assert queue_of(job) in QUEUES
 
 
