@@ -2,7 +2,7 @@
 
 import json
 
-from django.db.models import Q, QuerySet, Value
+from django.db.models import QuerySet, Value
 from django.db.models.functions import StrIndex
 
 from audit.events import Kind
@@ -13,10 +13,11 @@ _OF_MEMBERS = (Kind.ROLE_GRANTED, Kind.ROLE_REVOKED, Kind.DELEGATION_CREATED, Ki
 
 
 def events_of(role: Role) -> QuerySet[Event]:
-    own = Q(subject=f"role:{role.pk}")
+    own = Event.objects.filter(subject=f"role:{role.pk}")
     # Anything earlier was about a deleted role of the same name.
-    created = Event.objects.filter(own).order_by("id").values_list("id", flat=True).first() or 0
+    created = own.order_by("id").values_list("id", flat=True).first() or 0
     # Not `contains`, which ignores letter case on SQLite.
     position = StrIndex("content__text", Value(f'"role":{json.dumps(role.name, ensure_ascii=False)}'))
     of_members = Event.objects.alias(position=position).filter(kind__in=_OF_MEMBERS, id__gt=created, position__gt=0)
-    return Event.objects.filter(own | Q(pk__in=of_members)).order_by("-id")
+    # A union, since with OR the database would read every event.
+    return Event.objects.filter(pk__in=own.values("pk").union(of_members.values("pk"))).order_by("-id")

@@ -12,7 +12,7 @@ import django
 def main(name="", seconds="30"):
     folder = Path(tempfile.mkdtemp(prefix="fourfold-fuzz-"))  # Left behind, as it holds any input that fails.
     os.environ.update(DJANGO_SETTINGS_MODULE="fourfold.settings", FOURFOLD_DATA_DIR=str(folder / "data"))
-    with atheris.instrument_imports(include=["approvals", "audit", "policies"]):
+    with atheris.instrument_imports(include=["approvals", "audit", "inspection", "policies"]):
         django.setup()
         from tests.fuzz.targets import SEEDS, TOKENS
 
