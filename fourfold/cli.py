@@ -47,6 +47,9 @@ def set_up_django() -> None:
     """Imported objects live as long as the process, so the garbage collector is told to skip them."""
     import django
 
+    from plumbing import ast_lock
+
+    ast_lock.install()
     gc.disable()
     try:
         django.setup()
