@@ -35,15 +35,14 @@ class _Errors(DatabaseErrorWrapper):
         super().__exit__(kind, error, traceback)
 
 
-class _UnpreparedCursor(base.ServerBindingCursor):
+class _UnpreparedCursor(psycopg.Cursor[Any]):
     """For the ORM, whose queries are then planned for their own values. Only `plumbing.rows` prepares statements.
 
     A prepared one soon gets one plan for all values, and that plan may read a whole table to look for a rare value.
     """
 
     def execute(self, query: Any, params: Any = None, **options: Any) -> Self:
-        super().execute(query, params, **options | {"prepare": False})
-        return self
+        return super().execute(query, params, **options | {"prepare": False})
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
