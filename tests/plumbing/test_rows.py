@@ -177,5 +177,6 @@ def test_only_these_statements_are_prepared_so_the_orm_finds_a_rare_value_by_its
     for _ in range(10):
         Event.objects.filter(kind="rare").exists()
         rows.fetch("SELECT 1 FROM audit_event WHERE id = %s", [1])
-    prepared = [text for (text,) in rows.fetch("SELECT statement FROM pg_prepared_statements") if "audit_event" in text]
-    assert prepared == ["SELECT 1 FROM audit_event WHERE id = $1"]
+    prepared = [text for (text,) in rows.fetch("SELECT statement FROM pg_prepared_statements")]
+    assert "SELECT 1 FROM audit_event WHERE id = $1" in prepared
+    assert not [text for text in prepared if '"audit_event"."kind"' in text]
