@@ -27,14 +27,14 @@ actions:
 
 
 @asynccontextmanager
-async def official(desk, wait):
+async def official(desk, wait, on_answer=()):
     import httpx2
     from mcp import Client
     from mcp.client.streamable_http import streamable_http_client
 
     headers = {"Authorization": f"Bearer {desk.key}", "Fourfold-Requester": "ana"}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=90) as http,
+        httpx2.AsyncClient(headers=headers, timeout=90, event_hooks={"response": on_answer}) as http,
         Client(streamable_http_client(f"{desk.server.url}/mcp?wait={wait}", http_client=http)) as client,
     ):
         yield client
@@ -56,13 +56,21 @@ def test_the_official_python_client_outlasts_a_long_review_and_gets_the_tools_ow
 
 
 def test_the_official_python_client_cancels(desk, shop, order):
+    answered = asyncio.Event()
+
+    async def notice(answer):
+        if b"tools/call" in answer.request.content:
+            await answer.aread()
+            answered.set()
+
     async def run():
-        async with official(desk, wait=60) as client:
+        async with official(desk, wait=60, on_answer=[notice]) as client:
             call = asyncio.create_task(client.call_tool("shop_refund", {"order": order}))
             await asyncio.to_thread(desk.in_flight, order)
             call.cancel()
             await asyncio.to_thread(eventually, lambda: desk.statuses(order) == ["cancelled"])
             # The SDK fails if it is closed while the answer to the cancelled call is on its way.
+            await asyncio.wait_for(answered.wait(), 90)
             assert (await client.list_tools()).tools
 
     asyncio.run(run())
